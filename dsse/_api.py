@@ -1,0 +1,105 @@
+"""The entry functions."""
+
+from __future__ import annotations
+
+from dsse._parser import one_round_parser
+from dsse._scanner import MAX_EVENT_BYTES, MAX_STREAM_BYTES, AsyncStream, EventParser, Stream
+from dsse._sources import open_async, open_sync
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from dsse._citations import Markers
+    from dsse._reply import Reply
+    from dsse._scanner import Delta, Event, LineScanner
+    from dsse._sources import Intake
+    from dsse._types import AsyncSource, SyncSource
+
+
+def parse(
+    source: SyncSource,
+    *,
+    lines: bool = False,
+    check: bool = True,
+    max_event_bytes: int = MAX_EVENT_BYTES,
+    max_stream_bytes: int = MAX_STREAM_BYTES,
+) -> Reply:
+    """Reads all of `source` and returns the reply.
+
+    `source` is a body (str or any buffer), a `pathlib.Path`, an open file, an HTTP response, or an
+    iterable of chunks; of lines, with `lines=True`. With `check`, a reply that is neither finished
+    nor filtered raises a `dsse.Error`, whose `reply` holds what did arrive.
+    """
+    parser = one_round_parser("keep", max_event_bytes, max_stream_bytes, wants_deltas=False)
+    if type(source) is bytes:
+        parser.feed(source)
+        parser.end(check=check)
+    else:
+        next(parser.stream(source, lines=lines, check=check), None)  # with no deltas, one step reads it all
+    return parser.reply
+
+
+async def aparse(
+    source: AsyncSource,
+    *,
+    lines: bool = False,
+    check: bool = True,
+    max_event_bytes: int = MAX_EVENT_BYTES,
+    max_stream_bytes: int = MAX_STREAM_BYTES,
+) -> Reply:
+    """`parse` for an async source."""
+    parser = one_round_parser("keep", max_event_bytes, max_stream_bytes, wants_deltas=False)
+    async for _ in parser.astream(source, lines=lines, check=check):
+        pass
+    return parser.reply
+
+
+def stream(
+    source: SyncSource,
+    *,
+    lines: bool = False,
+    check: bool = True,
+    markers: Markers = "keep",
+    max_event_bytes: int = MAX_EVENT_BYTES,
+    max_stream_bytes: int = MAX_STREAM_BYTES,
+) -> Stream[Delta]:
+    """Returns an iterator of the deltas in `source`, each as soon as its bytes arrive.
+
+    `source`, `lines` and `check` are as for `parse`; a failure is raised after the last delta.
+    `markers` says what becomes of citation markers in the text: "keep", "strip" or "link".
+    """
+    return one_round_parser(markers, max_event_bytes, max_stream_bytes).stream(source, lines=lines, check=check)
+
+
+def astream(
+    source: AsyncSource,
+    *,
+    lines: bool = False,
+    check: bool = True,
+    markers: Markers = "keep",
+    max_event_bytes: int = MAX_EVENT_BYTES,
+    max_stream_bytes: int = MAX_STREAM_BYTES,
+) -> AsyncStream[Delta]:
+    """`stream` for an async source."""
+    return one_round_parser(markers, max_event_bytes, max_stream_bytes).astream(source, lines=lines, check=check)
+
+
+def events(source: SyncSource, *, lines: bool = False, max_event_bytes: int = MAX_EVENT_BYTES) -> Stream[Event]:
+    """Returns an iterator of the raw events of any Server-Sent Events stream, by the WHATWG standard.
+
+    `source` and `lines` are as for `parse`. A response whose status is not 2xx raises `UpstreamError`.
+    """
+    intake = open_sync(source, lines)
+    return Stream(_event_scanner(intake, max_event_bytes), intake, True)
+
+
+def aevents(source: AsyncSource, *, lines: bool = False, max_event_bytes: int = MAX_EVENT_BYTES) -> AsyncStream[Event]:
+    """`events` for an async source."""
+    intake = open_async(source, lines)
+    return AsyncStream(_event_scanner(intake, max_event_bytes), intake, True)
+
+
+def _event_scanner(intake: Intake, max_event_bytes: int) -> LineScanner:
+    *_, bad_status = intake
+    if bad_status:  # this yields nothing, and raises what the body says
+        return one_round_parser("keep", MAX_EVENT_BYTES, MAX_STREAM_BYTES, wants_deltas=False)
+    return EventParser(max_event_bytes=max_event_bytes)

@@ -1,0 +1,106 @@
+"""Says what input that is no healthy stream most likely is."""
+
+from __future__ import annotations
+
+import re
+
+import orjson
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+OPENAI_STYLE = (
+    "an OpenAI-style stream (`choices` frames), as the official API sends; read it with the openai SDK or dsse.events"
+)
+EMPTY = "an empty body; if something has read the response already, pass what it read"
+
+_UNENDED_LINES = (
+    "lines without their line ends; pass lines=True, or use feed_line for lines and feed_event for payloads"
+)
+
+# Tried in order on the first bytes. They are compiled only when a stream fails.
+_CAUSES = (
+    (
+        rb"\x1f\x8b|\x28\xb5\x2f\xfd|\x78[\x01\x9c\xda]|PK\x03\x04|BZh[1-9]|\xfd7zXZ",
+        "compressed bytes (such as gzip); decompress them first, or pass the HTTP response and not its raw bytes",
+    ),
+    (rb"\xff\xfe|\xfe\xff|.{0,3}\x00.\x00", "UTF-16 text; save it as UTF-8, or open it with encoding='utf-16'"),
+    (rb"\s*<", "an HTML page, probably a block or login page; check the request's address, cookies and headers"),
+    (rb"(?:event: ?\w+|: ?|id: ?\S*)(?:data|event):|(?:data: ?)?\{.*\}(?:data:|event:|\{\")", _UNENDED_LINES),
+    (rb"https?://", "a URL; dsse sends no requests, so pass the response of your HTTP client"),
+    (
+        rb"(?:[A-Za-z]:)?(?:[^{}:\n]*\.\w{1,8}|\S*[/\\][^{}:\n]*|[-\w]+)\Z",
+        "what looks like a file name; a str is read as the body itself, so pass pathlib.Path(name)",
+    ),
+)
+
+
+def excerpt(data: bytes) -> str:
+    return repr(data[:60].decode(errors="replace")) + ("..." if len(data) > 60 else "")
+
+
+def identify(data: bytes) -> str:
+    """Describes the first thing that came in a round with no DeepSeek frame."""
+    for pattern, cause in _CAUSES:
+        if re.match(pattern, data[:4096], re.DOTALL):
+            return f"{excerpt(data)}: {cause}"
+    if "\ufffd" in data[:256].decode(errors="replace")[:-1]:
+        return f"{excerpt(data)}: bytes that are not UTF-8, perhaps compressed; decompress or decode them first"
+    return excerpt(data)
+
+
+def is_cut_start(line: bytes) -> bool:
+    """Whether an unterminated line could be the start of a healthy stream."""
+    if identify(line).endswith(_UNENDED_LINES):
+        return False
+    return line.startswith((b"{", b"event:", b":")) or b"event".startswith(line) or b"data".startswith(line)
+
+
+def why_lost(payload: bytes) -> str:
+    """Explains a payload that should have been a frame."""
+    try:
+        payload.decode()
+        orjson.loads(payload)
+    except UnicodeDecodeError:
+        cause = "it is not UTF-8; save the capture as UTF-8, or decode it first"
+    except orjson.JSONDecodeError as error:
+        cause = f"it is not valid JSON ({error.msg})"
+        if payload.startswith(b"data:"):
+            cause = "it still has its field name; feed_event takes only the payload, and feed_line the whole line"
+    else:
+        cause = "it is not a JSON object"
+    return f"expected a frame, got {excerpt(payload)}: {cause}"
+
+
+def failure_in_hint(hint: dict[str, Any]) -> tuple[str, str, Any]:
+    code, message, _ = failure_in_body(hint) or ("", "", None)
+    return _words(hint.get("finish_reason")) or code, _words(hint.get("content")) or message, hint
+
+
+def failure_in_body(body: dict[str, Any]) -> tuple[str, str, Any] | None:
+    """Returns the reason, the message and the payload, if this is one of the JSON error bodies."""
+    data, error = body.get("data"), body.get("error")
+    if body.get("code") not in (None, 0, "0"):
+        return _words(body["code"]), _words(body.get("msg") or body.get("message")), body
+    if type(data) is dict and data.get("biz_code") not in (None, 0, "0"):
+        return _words(data["biz_code"]), _words(data.get("biz_msg")), body
+    if type(error) is dict:
+        return _words(error.get("code")), _words(error.get("message")), body
+    if error or "detail" in body:
+        return "", _words(error or body["detail"]), body
+    return None
+
+
+def ended_reply_in(body: dict[str, Any]) -> dict[str, Any] | None:
+    """A resume of a reply that has already ended gets biz_code 22 and a snapshot, and no stream."""
+    data = body.get("data")
+    if type(data) is dict and data.get("biz_code") == 22:
+        snapshot = data.get("biz_data")
+        if type(snapshot) is dict and type(snapshot.get("response")) is dict:
+            return snapshot
+    return None
+
+
+def _words(value: object) -> str:
+    return "" if value is None else value if type(value) is str else orjson.dumps(value).decode()

@@ -1,0 +1,164 @@
+"""What the fragment types and the two dialects mean."""
+
+from __future__ import annotations
+
+from dsse._paths import FLAT
+from dsse._scanner import Text
+from dsse._tree import describe, string_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# The kinds of fragment, named after the deltas that they give. They are compared by identity.
+ANSWER = "text"
+THINKING = "thinking"
+REFUSAL = "refusal"
+TIP = "tip"
+TOOL = "tool"
+UNKNOWN = "unknown"
+
+KINDS = {
+    "RESPONSE": ANSWER,
+    "THINK": THINKING,
+    "THINKING": THINKING,
+    "TEMPLATE_RESPONSE": REFUSAL,
+    "TIP": TIP,
+    "SEARCH": TOOL,
+    "TOOL_SEARCH": TOOL,
+    "TOOL_OPEN": TOOL,
+    "TOOL_FIND": TOOL,
+    "READ_LINK": TOOL,
+    "FILE": TOOL,
+}
+FLAT_KINDS = {"thinking_content": THINKING, "content": ANSWER}
+
+
+def type_of(fragment: object) -> str:
+    return (string_in(fragment.get("type")) or "") if type(fragment) is dict else ""
+
+
+def kind_of(fragment: object) -> str:
+    return KINDS.get(type_of(fragment), UNKNOWN)
+
+
+class Part:
+    """A fragment, or one text field of the flat dialect."""
+
+    __slots__ = ("fields", "kind", "position", "text")
+    text: Text  # on the answer and the reasoning only
+
+    def __init__(self, fields: Any, position: int, kind: str) -> None:
+        self.fields = fields
+        self.position = position
+        self.kind = kind
+
+
+class Outline:
+    """An index of one `response`. Appends keep it valid; after any other change to text it is made anew."""
+
+    __slots__ = ("channels", "flat", "fragments", "has_tools", "malformed", "response", "templates", "withheld")
+
+    def __init__(self, response: dict[str, Any]) -> None:
+        self.response = response
+        self.fragments: list[Part] = []
+        self.flat: dict[str, Part] = {}
+        self.channels: dict[str, list[Part]] = {THINKING: [], ANSWER: []}  # the parts that hold a string
+        self.templates: list[Part] = []
+        self.has_tools = False
+        self.malformed = ""  # why some text could not be read
+        self.withheld = "CONTENT_FILTER" in (response.get("status"), response.get("quasi_status"))
+        for key, kind in FLAT_KINDS.items():
+            if response.get(key) is not None:
+                self.flat[key] = part = Part(response, FLAT, kind)
+                self._adopt_text(part, key)
+        fragments = response.get("fragments")
+        if type(fragments) is list:
+            self.extend(fragments)
+        elif fragments is not None:
+            self.malformed = f"`fragments` is {describe(fragments)}, not a list"
+
+    def extend(self, fragments: list[Any]) -> list[Part]:
+        """Takes in fragments that were added at the end. Returns their parts."""
+        parts = self.fragments
+        start = len(parts)
+        for fields in fragments:
+            try:
+                kind = KINDS[fields["type"]]
+            except (KeyError, TypeError):
+                kind = kind_of(fields)
+            part = Part(fields, len(parts), kind)
+            parts.append(part)
+            if kind is TOOL:
+                self.has_tools = True
+            elif kind is ANSWER or kind is THINKING:
+                self._adopt_text(part, "content")
+            elif kind is REFUSAL:
+                self.templates.append(part)
+                self.withheld = True
+        return parts[start:]
+
+    def _adopt_text(self, part: Part, key: str) -> None:
+        content = part.fields.get(key)
+        if type(content) is str:
+            content = part.fields[key] = Text(content)
+        elif type(content) is not Text:
+            if content is not None:
+                self.malformed = f"`{key}` is {describe(content)}, not a string"
+            part.text = Text("")
+            return
+        part.text = content
+        self.channels[part.kind].append(part)
+
+    def parts(self) -> list[Part]:
+        return [*self.flat.values(), *self.fragments]
+
+    def text(self, kind: str) -> str:
+        """Returns the answer or the reasoning. The content filter leaves neither."""
+        parts = self.channels[kind]
+        if self.withheld or not parts:
+            return ""
+        return str(parts[0].text) if len(parts) == 1 else "".join([str(part.text) for part in parts])
+
+    def has_text(self, kind: str) -> bool:
+        return not self.withheld and any([part.text for part in self.channels[kind]])  # noqa: C419 (faster)
+
+    def has_markers(self) -> bool:
+        """Without a search or a tool, what looks like a citation marker is just text."""
+        return bool(self.has_tools or self.response.get("search_results") or self.response.get("search_status"))
+
+    def refusal(self) -> str | None:
+        return "".join([content_of(part.fields) for part in self.templates]) if self.templates else None
+
+    def flat_tips(self, start: int = 0) -> list[str]:
+        tips = self.response.get("tips")
+        return [content_of(tip) for tip in tips[start:]] if type(tips) is list else []
+
+    def tips(self) -> list[str]:
+        tips = self.flat_tips() + [content_of(part.fields) for part in self.fragments if part.kind is TIP]
+        return [tip for tip in tips if tip]
+
+    def thinking_seconds(self) -> float | None:
+        spans = [part.fields.get("elapsed_secs") for part in self.fragments if part.kind is THINKING]
+        numbers = [span for span in (*spans, self.response.get("thinking_elapsed_secs")) if type(span) in (int, float)]
+        return sum(numbers) if numbers else None  # type: ignore[arg-type]
+
+    def searches(self) -> list[int]:
+        """Returns the positions at which there may be search results."""
+        return [FLAT, *[part.position for part in self.fragments if part.kind is TOOL]]
+
+    def results(self, position: int, start: int = 0) -> list[Any]:
+        """Returns the pages that a tool found or opened."""
+        if position == FLAT:
+            listed, single = self.response.get("search_results"), None
+        elif self.fragments[position].kind is TOOL:
+            fields = self.fragments[position].fields
+            listed, single = fields.get("results"), fields.get("result")
+        else:
+            return []
+        pages = [] if single is None or start else [single]
+        return pages + listed[max(start - (single is not None), 0) :] if type(listed) is list else pages
+
+
+def content_of(node: object) -> str:
+    return string_in(node.get("content") if type(node) is dict else node) or ""

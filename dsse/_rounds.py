@@ -1,0 +1,134 @@
+"""Judges one HTTP response (a round) by what it held besides frames, and by what it lacked."""
+
+from __future__ import annotations
+
+import re
+
+from dsse._diagnoses import EMPTY, OPENAI_STYLE, excerpt, identify, is_cut_start, why_lost
+from dsse._errors import LimitError
+from dsse._fragments import ANSWER, THINKING
+from dsse._scanner import load_object
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from dsse._reports import Reporter
+
+_HOLDS_A_VALUE = b'"v":'
+_LONGEST_NAME = 64
+
+
+class Round:
+    http_status = 0  # when it is outside 2xx
+    failure: tuple[str, str, Any] | None = None
+
+    has_start = False  # `ready` or a snapshot
+    has_patch = False
+    has_event = False  # one of DeepSeek's, or an error body
+    has_session_update = False
+    has_choices = False
+    has_framing = False  # something that a healthy stream starts with
+    foreign: bytes | None = None  # the first thing that is not from DeepSeek
+
+    in_headers = False
+    document: bytearray | None = None  # JSON that is spread over several lines
+
+    def __init__(self, reporter: Reporter, http_status: int) -> None:
+        self.reporter = reporter
+        self.http_status = http_status
+
+    def stray(self, line: bytes, terminated: bool, max_bytes: int) -> dict[str, Any] | None:
+        """Takes a line that is no data line. Returns a frame if it is one, or completes one."""
+        if line.startswith((b":", b"id:", b"retry:")) and _HOLDS_A_VALUE not in line:
+            self.has_framing = True
+        elif self.document is not None:
+            return self._continue_document(self.document, line, max_bytes)
+        elif self._is_header(line):
+            pass
+        elif line[:1].isspace() and (frame := load_object(line)) is not None:
+            return frame
+        elif not terminated:
+            self.cut(line)
+        elif line.lstrip() == b"{" or (line.startswith(b"{") and not self._is_stream() and _HOLDS_A_VALUE not in line):
+            self.document = bytearray(line)
+        elif _HOLDS_A_VALUE in line and not line.startswith(b"{"):
+            self._lose(line, f"expected `data: ` and a frame, got {excerpt(line)}")
+        else:
+            self.not_a_frame(line, line.partition(b":")[0])
+        return None
+
+    def _is_stream(self) -> bool:
+        return self.has_start or self.has_patch or self.has_event
+
+    def _is_header(self, line: bytes) -> bool:
+        """`curl -i` saves the status line and the headers, of each redirect too."""
+        if line.startswith(b"HTTP/") and (status := re.match(rb"HTTP/[\d.]+ (\d\d\d)\b", line)):
+            self.http_status = 0 if status[1].startswith(b"2") else int(status[1])
+            self.in_headers = True
+            return True
+        return self.in_headers and _HOLDS_A_VALUE not in line and re.match(rb"[-\w]+:", line) is not None
+
+    def _continue_document(self, document: bytearray, line: bytes, max_bytes: int) -> dict[str, Any] | None:
+        if len(document) + len(line) > max_bytes:
+            raise LimitError(f"a JSON body is longer than max_event_bytes={max_bytes}")
+        document += b"\n" + line
+        return self.close_document(True) if line == b"}" else None
+
+    def close_document(self, terminated: bool) -> dict[str, Any] | None:
+        if self.document is None:
+            return None
+        payload, self.document = bytes(self.document), None
+        frame = load_object(payload)
+        if frame is None and (terminated or _HOLDS_A_VALUE in payload):
+            self.not_a_frame(payload, b"data")
+        elif frame is None:
+            self.note_foreign(payload)
+        return frame
+
+    def not_a_frame(self, text: bytes, name: bytes) -> None:
+        """Takes a terminated line or payload that is no JSON object."""
+        if text.startswith(b"{") or _HOLDS_A_VALUE in text:
+            self._lose(text, "")
+            return
+        self.note_foreign(text)
+        if not self.http_status:
+            short_name = name[:_LONGEST_NAME].decode(errors="replace")
+            self.reporter.unknown("payload", short_name, text.decode(errors="replace"))
+
+    def _lose(self, text: bytes, cause: str) -> None:
+        if self.foreign is None:
+            self.note_foreign(text)
+        if not self.http_status and self.reporter.record.damage is None:
+            self.reporter.lost(cause or why_lost(text))
+
+    def cut(self, text: bytes) -> None:
+        """Takes the line or payload that the round stopped in."""
+        if is_cut_start(text):
+            self.has_framing = True
+        else:
+            self.note_foreign(text)
+        first, _, rest = text.partition(b"\n")
+        if rest.startswith(b"{") and _HOLDS_A_VALUE in rest:  # with no blank lines, a bad frame swallows the rest
+            self._lose(first, "")
+
+    def note_foreign(self, text: bytes) -> None:
+        if self.foreign is None:
+            self.foreign = text[:4096]
+
+    def judge(self, interrupted: bool) -> None:
+        record = self.reporter.record
+        if self.http_status:
+            reason, message, payload = self.failure or ("", (self.foreign or b"")[:200].decode(errors="replace"), None)
+            record.failure = reason or f"http_{self.http_status}", message, payload
+        elif self.has_choices and not self.has_patch:
+            record.damage = f"expected a DeepSeek web chat stream, got {OPENAI_STYLE}"
+        elif not self._is_stream():
+            if self.foreign is not None:
+                if record.damage is None or not self.foreign.startswith(b"{"):
+                    record.damage = f"expected a DeepSeek stream, but the input starts with {identify(self.foreign)}"
+            elif not interrupted and not self.has_framing:
+                record.damage = f"expected a DeepSeek stream, got {EMPTY}"
+        elif self.has_session_update and not self.has_start and record.damage is None:
+            if record.outline.has_text(ANSWER) or record.outline.has_text(THINKING):
+                record.damage = "the start is missing: text came with no `ready` or snapshot, as in a late recording"

@@ -1,0 +1,107 @@
+"""Reads and writes the JSON tree. It knows nothing of fragments."""
+
+from __future__ import annotations
+
+from dsse._scanner import Text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from dsse._paths import Route
+
+
+class MisfitError(Exception):
+    """A patch does not fit the tree, which is left as it was."""
+
+
+class MissingItemError(MisfitError):
+    def __init__(self, index: str | int) -> None:
+        super().__init__(f"there is no item {index}")
+
+
+def string_in(node: object) -> str | None:
+    """Returns the string that a node holds, if it holds one."""
+    if type(node) is str:
+        return node
+    return str(node) if type(node) is Text else None
+
+
+def find(root: dict[str, Any], route: Route) -> Any:
+    """Returns the node at a route, or None."""
+    node: Any = root
+    for step, segment in zip(route.steps, route.segments, strict=True):
+        if type(node) is dict:
+            node = node.get(segment)
+        elif type(node) is list and type(step) is int and -len(node) <= step < len(node):
+            node = node[step]
+        else:
+            return None
+    return node
+
+
+def write(root: dict[str, Any], route: Route, append: bool, value: Any) -> None:
+    """Applies a SET or an APPEND below the root."""
+    parent: Any = root
+    key = route.key
+    try:
+        for step in route.parents:
+            parent = parent[step]
+    except (LookupError, TypeError):
+        parent = None
+    if type(parent) is not dict or type(key) is not str:
+        parent, key = _make_room(root, route)
+    if not append:
+        parent[key] = value
+        return
+    old = parent.get(key) if type(parent) is dict else parent[key]
+    if old is None:
+        parent[key] = value
+    elif type(old) is list and type(value) is list:
+        old += value
+    elif type(value) is str and type(old) in (str, Text):
+        if type(old) is str:
+            old = parent[key] = Text(old)
+        old.append(value)
+    elif value is not None:
+        raise MisfitError(f"{describe(value)} cannot be appended to {describe(old)}")
+
+
+def _make_room(root: dict[str, Any], route: Route) -> tuple[Any, str | int]:
+    """Walks with care, making what is missing. Returns the container to write in, and the key."""
+    node: Any = root
+    last = len(route.steps) - 1
+    for depth, step in enumerate(route.steps):
+        if type(node) is dict:
+            key: str | int = route.segments[depth]
+            child = node.get(key)
+        elif type(node) is not list or type(step) is not int:
+            raise MisfitError(f"{describe(node)} has no {step!r}")
+        elif step == len(node) and depth == last:
+            node.append(None)
+            key = step
+        elif -len(node) <= step < len(node):
+            key, child = step, node[step]
+        else:
+            raise MissingItemError(step)
+        if depth == last:
+            break
+        if child is None:
+            child = node[key] = _new_parent(route.steps[depth + 1 :])
+        node = child
+    return node, key
+
+
+def _new_parent(steps: list[str | int]) -> dict[str, Any] | list[Any]:
+    """Checks all the steps that remain, so that a patch that fails leaves nothing behind."""
+    for step in steps[:-1] if steps[-1] == 0 else steps:
+        if type(step) is int:
+            raise MissingItemError(step)
+    return [] if steps[0] == 0 else {}
+
+
+_TYPE_NAMES = {dict: "an object", list: "a list", str: "a string", Text: "a string", bool: "a boolean"}
+
+
+def describe(node: object) -> str:
+    return "null" if node is None else _TYPE_NAMES.get(type(node), "a number")

@@ -1,0 +1,35 @@
+"""The types of a source, for type checkers. Nothing imports this at run time."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import AsyncIterable, Iterable
+from typing import Any, Protocol, TypeAlias
+
+
+class Buffer(Protocol):
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
+
+class File(Protocol):
+    def read(self, size: int, /) -> Any: ...
+
+
+class ResponseWithStatusCode(Protocol):
+    """Of httpx, requests or curl_cffi."""
+
+    @property
+    def status_code(self) -> Any: ...
+
+
+class ResponseWithStatus(Protocol):
+    """Of aiohttp, urllib, urllib3 or Playwright."""
+
+    @property
+    def status(self) -> Any: ...
+
+
+Chunk: TypeAlias = "str | bytes | bytearray | memoryview | Buffer"
+Response: TypeAlias = "ResponseWithStatusCode | ResponseWithStatus"
+SyncSource: TypeAlias = "Chunk | os.PathLike[str] | os.PathLike[bytes] | File | Iterable[Chunk] | Response"
+AsyncSource: TypeAlias = "Chunk | AsyncIterable[Chunk] | Response"
