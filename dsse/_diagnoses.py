@@ -27,10 +27,10 @@ _CAUSES = (
     ),
     (rb"\xff\xfe|\xfe\xff|.{0,3}\x00.\x00", "UTF-16 text; save it as UTF-8, or open it with encoding='utf-16'"),
     (rb"\s*<", "an HTML page, probably a block or login page; check the request's address, cookies and headers"),
-    (rb"(?:event: ?\w+|: ?|id: ?\S*)(?:data|event):|(?:data: ?)?\{.*\}(?:data:|event:|\{\")", _UNENDED_LINES),
+    (rb"(?:event: ?\w{1,64}|: ?|id: ?\S{0,64})(?:data|event):|(?:data: ?)?\{.*\}(?:data:|event:|\{\")", _UNENDED_LINES),
     (rb"https?://", "a URL; dsse sends no requests, so pass the response of your HTTP client"),
     (
-        rb"(?:[A-Za-z]:)?(?:[^{}:\n]*\.\w{1,8}|\S*[/\\][^{}:\n]*|[-\w]+)\Z",
+        rb"(?=.{1,1024}\Z)(?:[A-Za-z]:)?(?:[^{}:\n]*\.\w{1,8}|\S*[/\\][^{}:\n]*|[-\w]+)\Z",
         "what looks like a file name; a str is read as the body itself, so pass pathlib.Path(name)",
     ),
 )
@@ -43,7 +43,7 @@ def excerpt(data: bytes) -> str:
 def identify(data: bytes) -> str:
     """Describes the first thing that came in a round with no DeepSeek frame."""
     for pattern, cause in _CAUSES:
-        if re.match(pattern, data[:4096], re.DOTALL):
+        if re.match(pattern, data, re.DOTALL):
             return f"{excerpt(data)}: {cause}"
     if "\ufffd" in data[:256].decode(errors="replace")[:-1]:
         return f"{excerpt(data)}: bytes that are not UTF-8, perhaps compressed; decompress or decode them first"

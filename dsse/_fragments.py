@@ -31,7 +31,7 @@ KINDS = {
     "READ_LINK": TOOL,
     "FILE": TOOL,
 }
-FLAT_KINDS = {"thinking_content": THINKING, "content": ANSWER}
+FLAT_KINDS = (("thinking_content", THINKING), ("content", ANSWER))
 
 
 def type_of(fragment: object) -> str:
@@ -45,13 +45,22 @@ def kind_of(fragment: object) -> str:
 class Part:
     """A fragment, or one text field of the flat dialect."""
 
-    __slots__ = ("fields", "kind", "position", "text")
-    text: Text  # on the answer and the reasoning only
+    __slots__ = ("fields", "is_attached", "is_last", "key", "kind", "position", "text")
+
+    # Only the parts of the answer and the reasoning have these.
+    key: str
+    text: Text
+    is_attached: bool  # `text` is the tree's node; until then the tree has null there, or nothing
 
     def __init__(self, fields: Any, position: int, kind: str) -> None:
         self.fields = fields
         self.position = position
         self.kind = kind
+        self.is_last = False  # of the answer, or of the reasoning
+
+    def attach(self) -> None:
+        self.fields[self.key] = self.text
+        self.is_attached = True
 
 
 class Outline:
@@ -63,13 +72,13 @@ class Outline:
         self.response = response
         self.fragments: list[Part] = []
         self.flat: dict[str, Part] = {}
-        self.channels: dict[str, list[Part]] = {THINKING: [], ANSWER: []}  # the parts that hold a string
+        self.channels: dict[str, list[Part]] = {THINKING: [], ANSWER: []}
         self.templates: list[Part] = []
         self.has_tools = False
         self.malformed = ""  # why some text could not be read
         self.withheld = "CONTENT_FILTER" in (response.get("status"), response.get("quasi_status"))
-        for key, kind in FLAT_KINDS.items():
-            if response.get(key) is not None:
+        for key, kind in FLAT_KINDS:
+            if key in response:
                 self.flat[key] = part = Part(response, FLAT, kind)
                 self._adopt_text(part, key)
         fragments = response.get("fragments")
@@ -100,18 +109,22 @@ class Outline:
 
     def _adopt_text(self, part: Part, key: str) -> None:
         content = part.fields.get(key)
+        part.key = key
+        part.is_attached = part.is_last = True
         if type(content) is str:
             content = part.fields[key] = Text(content)
         elif type(content) is not Text:
             if content is not None:
                 self.malformed = f"`{key}` is {describe(content)}, not a string"
-            part.text = Text("")
-            return
+            content, part.is_attached = Text(""), False
         part.text = content
-        self.channels[part.kind].append(part)
+        channel = self.channels[part.kind]
+        if channel:
+            channel[-1].is_last = False
+        channel.append(part)
 
     def parts(self) -> list[Part]:
-        return [*self.flat.values(), *self.fragments]
+        return [*self.flat.values(), *self.fragments] if self.flat else self.fragments
 
     def text(self, kind: str) -> str:
         """Returns the answer or the reasoning. The content filter leaves neither."""
@@ -121,7 +134,8 @@ class Outline:
         return str(parts[0].text) if len(parts) == 1 else "".join([str(part.text) for part in parts])
 
     def has_text(self, kind: str) -> bool:
-        return not self.withheld and any([part.text for part in self.channels[kind]])  # noqa: C419 (faster)
+        parts = self.channels[kind]
+        return not self.withheld and bool(parts) and (bool(parts[-1].text) or any(part.text for part in parts))
 
     def has_markers(self) -> bool:
         """Without a search or a tool, what looks like a citation marker is just text."""
@@ -158,6 +172,9 @@ class Outline:
             return []
         pages = [] if single is None or start else [single]
         return pages + listed[max(start - (single is not None), 0) :] if type(listed) is list else pages
+
+
+NO_OUTLINE = Outline({})  # before the first snapshot or patch; never written to
 
 
 def content_of(node: object) -> str:

@@ -10,7 +10,7 @@ from dsse import _diagnoses, _endings
 from dsse._citations import check_markers
 from dsse._deltas import Delivery
 from dsse._errors import BrokenStreamError, LimitError
-from dsse._patches import Patcher
+from dsse._patches import FRESH_SCOPE, Patcher
 from dsse._record import Record, as_id
 from dsse._reply import Reply
 from dsse._reports import Reporter
@@ -27,14 +27,16 @@ _IGNORED_EVENTS = frozenset(["update_file", "update_parent_message", "auto_tts_c
 
 
 class Reader:
+    __slots__ = (
+        *("delivery", "is_last_round", "max_event_bytes", "outbox", "patcher", "record", "reply", "reporter", "round"),
+    )
     round: Round
-    has_snapshot = False
-    is_last_round = False  # nobody holds the parser, so nothing can be continued
 
     def __init__(self, outbox: Outbox, meter: Meter, markers: str, max_event_bytes: int) -> None:
         check_markers(markers)
         self.outbox = outbox
         self.max_event_bytes = max_event_bytes
+        self.is_last_round = False  # true if nobody holds the parser, so that nothing can be continued
         self.record = record = Record()
         self.reply = Reply(record)
         self.reporter = reporter = Reporter(record, outbox, meter)
@@ -71,6 +73,7 @@ class Reader:
     def stray(self, line: bytes, terminated: bool) -> None:
         frame = self.round.stray(line, terminated, self.max_event_bytes)
         if frame is not None:
+            self.outbox.aim(None)
             self.frame(None, frame)
 
     def unfinished(self, payload: bytes) -> None:
@@ -87,8 +90,8 @@ class Reader:
                 self.halt(error)
             self.round.judge(interrupted)
         record.ended = True
-        self.patcher.reset()
-        if self.delivery.resolver and (self.is_last_round or not _endings.can_continue(record)):
+        self.patcher.scope = FRESH_SCOPE
+        if self.delivery.resolver is not None and (self.is_last_round or not _endings.can_continue(record)):
             self.delivery.release_held()
 
     def halt(self, error: BaseException) -> None:
@@ -99,21 +102,22 @@ class Reader:
         record.fatal = f"line {self.reporter.meter.line}: {error}"
         record.over_limit = isinstance(error, LimitError)
         with suppress(LimitError):  # the patches of a batch that came before the fault
-            self.delivery.settle()
+            if self.delivery.unsettled:
+                self.delivery.settle()
 
     def _snapshot(self, root: dict[str, Any]) -> None:
         self._check_same_reply(root["response"].get("message_id"))
-        self.delivery.snapshot(root, trusted=self.has_snapshot and self.record.damage is None)
-        self.has_snapshot = True
+        self.delivery.snapshot(root)
         self._start()
 
     def _start(self) -> None:
-        self.patcher.reset()
+        self.patcher.scope = FRESH_SCOPE
         self.round.has_start = True
+        self.round.in_headers = False
         self.record.closed = False
 
     def _check_same_reply(self, message_id: object) -> None:
-        if self.has_snapshot:
+        if self.delivery.has_snapshot:
             old, new = self.record.message_id, as_id(message_id)
             if old is not None and new is not None and old != new:
                 raise BrokenStreamError(
@@ -171,7 +175,7 @@ class Reader:
             self._unknown_frame("payload", "choices" if "choices" in payload else ",".join(payload)[:64], payload)
 
     def _unknown_frame(self, what: UnknownKind, name: str, payload: dict[str, Any]) -> None:
-        if self.round.foreign is None:
+        if self.round.wants_sample():
             self.round.note_foreign(orjson.dumps(payload))
         self.reporter.unknown(what, name, payload)
 

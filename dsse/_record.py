@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from dsse._fragments import Outline
+from dsse._fragments import NO_OUTLINE, Outline
 from dsse._scanner import plain_copy
 
 TYPE_CHECKING = False
@@ -24,32 +24,30 @@ class Unknown:
     payload: Any = None
 
 
-_NOTHING = Outline({})  # never written to: the first patch replaces it
-
-
 class Record:
-    """The class holds the defaults, which makes a parser cheap to set up."""
-
-    outline = _NOTHING  # of the tree
-    shown = _NOTHING  # of the text that was delivered; an older one only while a snapshot lags behind it
-
-    ready_id: int | str | None = None
-    ready_parent_id: int | str | None = None
-    title: str | None = None
-    withdrawn_text = ""
-    withdrawn_thinking = ""
-
-    ended = False  # the round is over
-    closed = False  # `finish`, `close` or `[DONE]` came in it
-    fatal: str | None = None  # why all further input is ignored
-    over_limit = False
-    damage: str | None = None  # why the reply is broken until a snapshot comes
-    failure: tuple[str, str, Any] | None = None  # DeepSeek's reason, message and payload
+    __slots__ = (
+        *("closed", "damage", "ended", "failure", "fatal", "hints", "outline", "over_limit", "ready_id"),
+        *("ready_parent_id", "root", "shown", "title", "unknown", "withdrawn_text", "withdrawn_thinking"),
+    )
 
     def __init__(self) -> None:
         self.root: dict[str, Any] = {}
+        self.outline = NO_OUTLINE  # of the tree
+        self.shown = NO_OUTLINE  # of the text that was delivered; an older one only while a snapshot lags behind it
+
+        self.ready_id: int | str | None = None
+        self.ready_parent_id: int | str | None = None
+        self.title: str | None = None
         self.hints: list[str] = []
         self.unknown: dict[tuple[str, str], Unknown] = {}
+        self.withdrawn_text = self.withdrawn_thinking = ""
+
+        self.ended = False  # the round is over
+        self.closed = False  # `finish`, `close` or `[DONE]` came in it
+        self.fatal: str | None = None  # why all further input is ignored
+        self.over_limit = False
+        self.damage: str | None = None  # why the reply is broken until a snapshot comes
+        self.failure: tuple[str, str, Any] | None = None  # DeepSeek's reason, message and payload
 
     @property
     def status(self) -> str | None:

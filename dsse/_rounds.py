@@ -20,23 +20,24 @@ _LONGEST_NAME = 64
 
 
 class Round:
-    http_status = 0  # when it is outside 2xx
-    failure: tuple[str, str, Any] | None = None
-
-    has_start = False  # `ready` or a snapshot
-    has_patch = False
-    has_event = False  # one of DeepSeek's, or an error body
-    has_session_update = False
-    has_choices = False
-    has_framing = False  # something that a healthy stream starts with
-    foreign: bytes | None = None  # the first thing that is not from DeepSeek
-
-    in_headers = False
-    document: bytearray | None = None  # JSON that is spread over several lines
+    __slots__ = (
+        *("document", "failure", "foreign", "has_choices", "has_event", "has_framing", "has_patch"),
+        *("has_session_update", "has_start", "http_status", "in_headers", "reporter"),
+    )
 
     def __init__(self, reporter: Reporter, http_status: int) -> None:
         self.reporter = reporter
-        self.http_status = http_status
+        self.http_status = http_status  # 0 unless it is outside 2xx
+        self.failure: tuple[str, str, Any] | None = None
+
+        self.has_start = False  # `ready` or a snapshot
+        self.has_event = False  # one of DeepSeek's, or an error body
+        self.has_patch = self.has_session_update = self.has_choices = False
+        self.has_framing = False  # something that a healthy stream starts with
+        self.foreign: bytes | None = None  # the first thing that came, if it was not from DeepSeek
+
+        self.in_headers = False
+        self.document: bytearray | None = None  # JSON that is spread over several lines
 
     def stray(self, line: bytes, terminated: bool, max_bytes: int) -> dict[str, Any] | None:
         """Takes a line that is no data line. Returns a frame if it is one, or completes one."""
@@ -97,14 +98,13 @@ class Round:
             self.reporter.unknown("payload", short_name, text.decode(errors="replace"))
 
     def _lose(self, text: bytes, cause: str) -> None:
-        if self.foreign is None:
-            self.note_foreign(text)
+        self.note_foreign(text)
         if not self.http_status and self.reporter.record.damage is None:
             self.reporter.lost(cause or why_lost(text))
 
     def cut(self, text: bytes) -> None:
         """Takes the line or payload that the round stopped in."""
-        if is_cut_start(text):
+        if self._is_stream() or is_cut_start(text):
             self.has_framing = True
         else:
             self.note_foreign(text)
@@ -112,9 +112,12 @@ class Round:
         if rest.startswith(b"{") and _HOLDS_A_VALUE in rest:  # with no blank lines, a bad frame swallows the rest
             self._lose(first, "")
 
+    def wants_sample(self) -> bool:
+        return self.foreign is None and not self._is_stream()
+
     def note_foreign(self, text: bytes) -> None:
-        if self.foreign is None:
-            self.foreign = text[:4096]
+        if self.wants_sample():
+            self.foreign = text
 
     def judge(self, interrupted: bool) -> None:
         record = self.reporter.record

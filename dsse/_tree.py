@@ -15,11 +15,6 @@ class MisfitError(Exception):
     """A patch does not fit the tree, which is left as it was."""
 
 
-class MissingItemError(MisfitError):
-    def __init__(self, index: str | int) -> None:
-        super().__init__(f"there is no item {index}")
-
-
 def string_in(node: object) -> str | None:
     """Returns the string that a node holds, if it holds one."""
     if type(node) is str:
@@ -83,7 +78,7 @@ def _make_room(root: dict[str, Any], route: Route) -> tuple[Any, str | int]:
         elif -len(node) <= step < len(node):
             key, child = step, node[step]
         else:
-            raise MissingItemError(step)
+            raise MisfitError(f"there is no item {step}")
         if depth == last:
             break
         if child is None:
@@ -96,7 +91,7 @@ def _new_parent(steps: list[str | int]) -> dict[str, Any] | list[Any]:
     """Checks all the steps that remain, so that a patch that fails leaves nothing behind."""
     for step in steps[:-1] if steps[-1] == 0 else steps:
         if type(step) is int:
-            raise MissingItemError(step)
+            raise MisfitError(f"there is no item {step}")
     return [] if steps[0] == 0 else {}
 
 

@@ -111,11 +111,13 @@ cdef class FrameScanner(LineScanner):
         if frame is None:
             return False
         name, self.name = self.name, None
+        self.outbox.target = None  # the reader aims again if this frame is a token
         self.read_frame(name, frame)
         return True
 
     cdef int pass_text(self, Cursor start, Cursor end) except -1:
         name, self.name = self.name, None
+        self.outbox.target = None
         self._reader.text_payload(name, to_bytes(start, end))
         return 0
 

@@ -6,25 +6,39 @@ cdef enum:
 MAX_DEPTH = DEEPEST
 
 
+cdef inline Cursor closing_quote(Cursor start, Cursor end) noexcept:
+    """`start` is just inside a string. Returns `end` if the string does not close."""
+    cdef Cursor before, quote = find(start, end, c'"')
+    while quote < end:
+        before = quote
+        while before > start and before[-1] == c"\\":
+            before -= 1
+        if (quote - before) % 2 == 0:
+            break
+        quote = find(quote + 1, end, c'"')
+    return quote
+
+
 cdef bint nests_too_deeply(Cursor at, Cursor end) noexcept:
-    cdef Py_ssize_t i, depth = 0
-    cdef uint32_t openers = 0
-    cdef bint quoted = False
-    if end - at <= DEEPEST:
+    cdef Py_ssize_t i, depth = 0, openers = 0
+    cdef Cursor block = at
+    cdef uint8_t in_block
+    while end - block >= 64 and openers <= DEEPEST:
+        in_block = 0
+        for i in range(64):  # written so that the compiler vectorises it; | 0x20 folds [ into {
+            in_block += (block[i] | 0x20) == c"{"
+        openers += in_block
+        block += 64
+    if openers + (end - block) <= DEEPEST:
         return False
-    for i in range(end - at):  # written so that the compiler vectorises it; | 0x20 folds [ into {
-        openers += (at[i] | 0x20) == c"{"
-    if openers <= DEEPEST:
-        return False
-    i = 0
-    while i < end - at and depth <= DEEPEST:
-        if at[i] == c'"':
-            quoted = not quoted
-        elif quoted:
-            i += at[i] == c"\\"
+    while at < end and depth <= DEEPEST:
+        if at[0] == c'"':
+            at = closing_quote(at + 1, end)
+            if at == end:
+                break
         else:
-            depth += ((at[i] | 0x20) == c"{") - ((at[i] | 0x20) == c"}")
-        i += 1
+            depth += ((at[0] | 0x20) == c"{") - ((at[0] | 0x20) == c"}")
+        at += 1
     return depth > DEEPEST
 
 

@@ -133,12 +133,13 @@ cdef class LineScanner:
         finally:
             self.forget_event()
             self.on_end(interrupted)
+            self.outbox.target = None
         return self.run_deferred()
 
     cdef void forget_event(self) noexcept:
         empty(&self.tail)
         empty(&self.data)
-        self.name = self.outbox.target = None
+        self.name = None
         self.after_cr = False
 
     cdef int halt(self, object error) except -1:

@@ -18,9 +18,8 @@ cdef class Outbox:
     cdef list slots  # reused: emptying a list would free its memory on every chunk
     cdef Py_ssize_t head, count
 
-    cdef str run_kind  # the open run of tokens comes after the slots
-    cdef str run_first
-    cdef list run_pieces
+    cdef Delta run  # the open run of tokens, which comes after the slots
+    cdef list run_pieces  # all its tokens, once it has more than one
 
     cdef Text target
     cdef str target_kind
@@ -56,24 +55,25 @@ cdef class Outbox:
         if kind is TEXT:
             self.answered = True
             self.last_character = PyUnicode_READ_CHAR(token, len(token) - 1)
-        if kind is not self.run_kind:
+        if self.run is None or self.run.kind is not kind:
             self.close_run()
-            self.run_kind, self.run_first = kind, token
+            self.run = make_token_delta(kind, token)
         elif self.run_pieces is None:
-            self.run_pieces = [self.run_first, token]
+            self.run_pieces = [self.run.text or self.run.thinking, token]
         else:
             self.run_pieces.append(token)
         return 0
 
     cdef inline Delta take_run(self):
-        cdef Delta delta = make_token_delta(
-            self.run_kind, self.run_first if self.run_pieces is None else "".join(self.run_pieces)
-        )
-        self.run_kind = self.run_first = self.run_pieces = None
+        cdef Delta delta = self.run
+        if self.run_pieces is not None:
+            delta = make_token_delta(delta.kind, "".join(self.run_pieces))
+            self.run_pieces = None
+        self.run = None
         return delta
 
     cdef inline int close_run(self) except -1:
-        if self.run_kind is not None:
+        if self.run is not None:
             self.push(self.take_run())
         return 0
 
@@ -85,10 +85,13 @@ cdef class Outbox:
         self.count += 1
         return 0
 
+    cdef inline bint has_items(self) noexcept:
+        return self.count != 0 or self.run is not None
+
     cdef inline object pop(self):
-        """Returns None when there is nothing."""
+        """There must be an item."""
         if self.count == 0:
-            return None if self.run_kind is None else self.take_run()
+            return self.take_run()
         item = self.slots[self.head]
         self.slots[self.head] = None
         self.head += 1
@@ -100,6 +103,6 @@ cdef class Outbox:
 
     cdef inline list drain(self):
         if self.count == 0:
-            return [] if self.run_kind is None else [self.take_run()]
+            return [] if self.run is None else [self.take_run()]
         self.close_run()
         return [self.pop() for _ in range(self.count - self.head)]

@@ -18,6 +18,7 @@ cdef class Pump:
     cdef int http_status
     cdef bint check
     cdef TokenWriter writer
+    cdef bytes encoded  # the writer's next output
     cdef Stage stage
     cdef object error  # the source's, raised after the last item
 
@@ -43,19 +44,24 @@ cdef class Pump:
         """The `Reply`, which may be ahead of the iteration by one chunk."""
         return self.scanner.reply
 
-    cdef inline object next_ready(self):
-        """Returns the next item that needs no more input, or None."""
+    cdef inline int needs_chunk(self) except -1:
+        """Whether the round is open and all its items so far are out."""
         if self.stage != READING or self.scanner.reading_stream != <void*>self:
             self.change_stage()
-            if self.stage == DONE:
-                return None
-        item = self.scanner.outbox.pop()
-        while self.writer is not None and item is not None:
-            encoded = self.writer.write(<Delta?>item)
-            if encoded:
-                return encoded
-            item = self.scanner.outbox.pop()
-        return item
+        if self.writer is not None and self.stage != DONE:
+            while self.encoded is None and self.scanner.outbox.has_items():
+                self.encoded = self.writer.write(<Delta?>self.scanner.outbox.pop()) or None
+            return self.stage == READING and self.encoded is None
+        return self.stage == READING and not self.scanner.outbox.has_items()
+
+    cdef inline bint has_item(self) noexcept:
+        return self.stage != DONE and (self.encoded is not None or self.scanner.outbox.has_items())
+
+    cdef inline object next_item(self):
+        if self.encoded is None:
+            return self.scanner.outbox.pop()
+        encoded, self.encoded = self.encoded, None
+        return encoded
 
     cdef int change_stage(self) except -1:
         if self.stage == UNSTARTED:
@@ -125,8 +131,7 @@ cdef class Stream(Pump):
     def __next__(self):
         self.scanner.enter()
         try:
-            item = self.next_ready()
-            while item is None and self.stage == READING:
+            while self.needs_chunk():
                 try:
                     chunk = next(self.chunks, self)
                     if chunk is self:
@@ -135,15 +140,15 @@ cdef class Stream(Pump):
                         self.take(chunk)
                 except BaseException as error:
                     self.stop_reading(error)
-                item = self.next_ready()
+            if self.has_item():
+                return self.next_item()
         finally:
             self.scanner.busy = False
-        if item is None:
-            self.close_source()
-            item = self.conclude()
-            if item is None:
-                raise StopIteration
-        return item
+        self.close_source()
+        ending = self.conclude()
+        if ending is None:
+            raise StopIteration
+        return ending
 
     cdef int close_source(self) except -1:
         opened = self.release_chunks()
@@ -174,23 +179,22 @@ cdef class AsyncStream(Pump):
     async def __anext__(self):
         self.scanner.enter()
         try:
-            item = self.next_ready()
-            while item is None and self.stage == READING:
+            while self.needs_chunk():
                 try:
                     self.take(await next_awaitable(self.chunks))
                 except StopAsyncIteration:
                     self.stop_reading(None)
                 except BaseException as error:
                     self.stop_reading(error)
-                item = self.next_ready()
+            if self.has_item():
+                return self.next_item()
         finally:
             self.scanner.busy = False
-        if item is None:
-            await self._close_source()
-            item = self.conclude()
-            if item is None:
-                raise StopAsyncIteration
-        return item
+        await self._close_source()
+        ending = self.conclude()
+        if ending is None:
+            raise StopAsyncIteration
+        return ending
 
     async def _close_source(self):
         opened = self.release_chunks()
