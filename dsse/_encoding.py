@@ -76,7 +76,7 @@ class BaseEncoder(TokenWriter):
         self._retracted = False
         self._tool_calls = 0
 
-    def tool_call(self, id: str, name: str, arguments: Arguments) -> bytes:  # noqa: A002 (the APIs' own name)
+    def tool_call(self, id: str, name: str, arguments: Arguments) -> bytes:
         """Returns the bytes of one whole tool call. dsse finds none itself: this is for callers who do."""
         if self._ended or self._retracted:
             return b""

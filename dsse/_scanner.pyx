@@ -1,4 +1,4 @@
-# cython: language_level=3, auto_pickle=False, embedsignature=True, embedsignature.format=python
+# cython: language_level=3, auto_pickle=False, autotestdict=False, embedsignature=True, embedsignature.format=python
 """The compiled core: line framing, the token hot path and the loops that run once a chunk.
 
 The parts make one extension so that the C compiler can inline across them. Each uses only those above it.

@@ -16,7 +16,12 @@ if TYPE_CHECKING:
 
 __all__ = ["Encoder", "astream", "body", "stream"]
 
-_FINISH_REASONS = {"answered": "stop", "called_tools": "tool_calls", "filtered": "content_filter", "incomplete": "length"}
+_FINISH_REASONS = {
+    "answered": "stop",
+    "called_tools": "tool_calls",
+    "filtered": "content_filter",
+    "incomplete": "length",
+}
 
 
 class Encoder(BaseEncoder):

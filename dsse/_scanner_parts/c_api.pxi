@@ -3,7 +3,8 @@
 cimport cython
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_CheckBuffer, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
-from cpython.mem cimport PyMem_Free, PyMem_Malloc, PyMem_Realloc
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc, PyMem_Realloc
+from cpython.object cimport Py_TYPE, PyObject, PyTypeObject
 from libc.stdint cimport INT64_MAX, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memchr, memcmp, memcpy
 
@@ -25,6 +26,20 @@ cdef extern from "Python.h":
     void* PyUnicode_DATA(object text)
     uint32_t PyUnicode_READ(int kind, const void* data, Py_ssize_t index)
     uint32_t PyUnicode_READ_CHAR(object text, Py_ssize_t index)
+
+cdef extern from "structmember.h":
+    ctypedef struct PyMemberDef:
+        const char* name
+        int type
+        Py_ssize_t offset
+        int flags
+
+    enum:
+        T_OBJECT_EX
+        READONLY
+
+    object PyDescr_NewMember(PyTypeObject* cls, PyMemberDef* member)
+    void PyType_Modified(PyTypeObject* cls)
 
 ctypedef const uint8_t* Cursor
 

@@ -53,14 +53,15 @@ cdef inline str make_str(const uint32_t* characters, Py_ssize_t count, uint32_t 
 cdef inline str decode(Cursor start, Cursor end):
     """Bad bytes become U+FFFD, as the WHATWG standard asks."""
     cdef uint32_t[SHORT_TEXT] characters
-    cdef uint32_t bits = 0
+    cdef uint32_t character, bits = 0
     cdef Py_ssize_t count = 0
     cdef Cursor at = start if end - start <= SHORT_TEXT else NULL
     while at != NULL:
         if at == end:
             return make_str(characters, count, bits)
-        characters[count] = at[0]
-        at = at + 1 if characters[count] < 0x80 else read_multibyte(at, end, &characters[count])
-        bits |= characters[count]
+        character = at[0]
+        at = at + 1 if character < 0x80 else read_multibyte(at, end, &character)
+        characters[count] = character
+        bits |= character
         count += 1
     return PyUnicode_DecodeUTF8(<const char*>start, end - start, "replace")

@@ -60,7 +60,7 @@ cdef inline Delta make_token_delta(str kind, str token):
 
 @cython.final
 @cython.no_gc
-@cython.freelist(8)
+@cython.freelist(1024)  # a chunk's worth
 cdef class Event:
     """One Server-Sent Event.
 
@@ -98,3 +98,27 @@ cdef class Event:
 
     def __repr__(self):
         return f"Event(event={self.event!r}, data={self.data!r}, id={self.id!r}, retry={self.retry!r})"
+
+
+cdef int expose_as_slot(object sample, const char* name) except -1:
+    """Replaces Cython's getter with the kind that __slots__ makes, which the interpreter reads with no call.
+
+    Cython has no offsetof, so the field is found by its value, which no other field of `sample` may share.
+    """
+    cdef PyMemberDef* member = <PyMemberDef*>PyMem_Calloc(1, sizeof(PyMemberDef))  # lives as long as the type
+    if member == NULL:
+        raise MemoryError
+    member.name, member.type, member.flags, member.offset = name, T_OBJECT_EX, READONLY, sizeof(PyObject)
+    value = getattr(sample, name.decode())
+    while (<void**>(<char*><void*>sample + member.offset))[0] != <void*>value:
+        member.offset += sizeof(void*)
+    (<dict>Py_TYPE(sample).tp_dict)[name.decode()] = PyDescr_NewMember(Py_TYPE(sample), member)
+    PyType_Modified(Py_TYPE(sample))
+    return 0
+
+
+expose_as_slot(Delta("a", "b", "c"), b"kind")
+expose_as_slot(Delta("a", "b", "c"), b"text")
+expose_as_slot(Delta("a", "b", "c"), b"thinking")
+expose_as_slot(Event("a", "b", "c"), b"event")
+expose_as_slot(Event("a", "b", "c"), b"data")

@@ -1,0 +1,5 @@
+import sys
+
+from dsse._cli import main
+
+sys.exit(main())

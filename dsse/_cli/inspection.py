@@ -1,0 +1,94 @@
+"""Shows what captures hold, and above all what in them dsse does not know."""
+
+from __future__ import annotations
+
+import logging
+import shutil
+from argparse import Namespace
+from collections import Counter
+from unicodedata import east_asian_width
+
+import dsse
+from dsse._cli.console import BOLD, DIM, GREEN, RED, YELLOW, Console, one_line
+from dsse._cli.files import Capture, Exit, for_each_file
+from dsse._cli.timeline import Row, counted, timeline
+from dsse._cli.tracing import TracingParser
+
+_LABEL_COLUMNS = 14
+_FEWEST_ROWS = 10
+
+
+def run_inspect(arguments: Namespace, console: Console) -> int:
+    logging.getLogger("dsse").setLevel(logging.ERROR)  # the output says it better
+    census = _Census()
+
+    def inspect(capture: Capture) -> None:
+        parser = TracingParser()
+        rows = list(timeline(parser.stream(capture, check=False)))
+        census.add(parser, capture.name)
+        if len(arguments.files) == 1:
+            _print_timeline(rows, parser.reply, console)
+        parser.reply.check()
+
+    code = for_each_file(arguments.files, console, inspect)
+    if len(arguments.files) > 1:
+        census.print(console)
+    return max(code, Exit.UNKNOWN) if arguments.strict and census.unknown else code
+
+
+def _print_timeline(rows: list[Row], reply: dsse.Reply, console: Console) -> None:
+    columns, lines = shutil.get_terminal_size((120, 50))
+    ending = [("UNKNOWN", f"{unknown.what} {unknown.name}", YELLOW) for unknown in reply.unknown]
+    ending.append(("outcome", _outcome(reply), GREEN if reply.error is None else RED))
+    room = max(lines - len(ending) - 3, _FEWEST_ROWS)
+    if len(rows) > room:
+        left_out = len(rows) - room + 1
+        rows[room // 2 : room // 2 + left_out] = [("...", f"{counted(left_out, 'row')} left out", DIM)]
+    for label, details, style in [*rows, ("", "", ""), *ending] if rows else ending:
+        console.write(_fit(one_line(f"{label:{_LABEL_COLUMNS - 1}} {details}").rstrip(), columns), style)
+        console.write("\n")
+
+
+def _outcome(reply: dsse.Reply) -> str:
+    error = reply.error
+    details = [f"{reply.outcome} ({error.reason})" if isinstance(error, dsse.UpstreamError) else reply.outcome]
+    if citations := reply.citations:
+        details.append(counted(len(citations), "citation"))
+    return ", ".join(details + ["can continue"] * reply.can_continue)
+
+
+def _fit(line: str, columns: int) -> str:
+    used, cut = 0, 0
+    for index, character in enumerate(line):
+        used += 2 if east_asian_width(character) in "WF" else 1
+        if used <= columns - 4:
+            cut = index + 1
+        elif used >= columns:
+            return line[:cut] + "..."
+    return line
+
+
+class _Census:
+    def __init__(self) -> None:
+        self.outcomes: Counter[str] = Counter()
+        self.seen: dict[str, Counter[str]] = {"event": Counter(), "path": Counter(), "fragment": Counter()}
+        self.unknown: dict[tuple[str, str], str] = {}  # the first file that has each
+
+    def add(self, parser: TracingParser, file: str) -> None:
+        reader = parser._reader
+        self.outcomes[parser.reply.outcome] += 1
+        self.seen["event"] += reader.events
+        self.seen["path"] += reader.paths
+        self.seen["fragment"].update(name for _, name in reader.fragments)
+        for unknown in parser.reply.unknown:
+            self.unknown.setdefault((unknown.what, unknown.name), file)
+
+    def print(self, console: Console) -> None:
+        tables = {"outcome": self.outcomes, **self.seen}
+        for what, counts in tables.items():
+            console.write("fragment types\n" if what == "fragment" else f"{what}s\n", BOLD)
+            for name, count in counts.most_common():
+                is_unknown = (what, name) in self.unknown
+                console.write(f"{count:>11,}  {one_line(name)}{'  UNKNOWN' * is_unknown}\n", YELLOW * is_unknown)
+        for (what, name), file in self.unknown.items():
+            console.write(one_line(f"UNKNOWN {what} {name}, first in {file}") + "\n", YELLOW)
