@@ -97,7 +97,7 @@ class Reader:
     def halt(self, error: BaseException) -> None:
         record = self.record
         if not isinstance(error, BrokenStreamError):
-            record.fatal = "an exception interrupted the parser, so part of the input was not read"
+            record.fatal = record.fatal or "an exception interrupted the parser, so part of the input was not read"
             return
         record.fatal = f"line {self.reporter.meter.line}: {error}"
         record.over_limit = isinstance(error, LimitError)

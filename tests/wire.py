@@ -62,7 +62,10 @@ CLOSE = frame({"click_behavior": "none", "auto_resume": False}, "close")
 FILTER = patch(
     "response",
     "BATCH",
-    [{"p": "status", "v": "CONTENT_FILTER"}, {"p": "fragments", "v": [{"type": "TEMPLATE_RESPONSE", "content": "No."}]}],
+    [
+        {"p": "status", "v": "CONTENT_FILTER"},
+        {"p": "fragments", "v": [{"type": "TEMPLATE_RESPONSE", "content": "No."}]},
+    ],
 )
 RATE_LIMITED = ready() + hint("rate_limit_reached") + CLOSE
 

@@ -145,7 +145,8 @@ cdef class FrameScanner(LineScanner):
         return 0
 
     cdef int on_halt(self, object error) except -1:
-        self._reader.halt(error)
+        if self._reader is not None:
+            self._reader.halt(error)
         return 0
 
     cdef int raise_failure(self) except -1:

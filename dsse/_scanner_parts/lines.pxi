@@ -168,6 +168,8 @@ cdef class LineScanner:
                 self.name = name
             self.take(piece, unit)
             return self.outbox.drain()
+        except MemoryError as error:  # also outside the scan, it has cost the caller this piece or its items
+            self.halt(error)
         finally:
             self.busy = False
 

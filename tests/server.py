@@ -1,0 +1,86 @@
+"""A real HTTP server on loopback that can hold back, compress and drop its responses."""
+
+import socket
+import socketserver
+import threading
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler
+
+PATIENCE = 10  # seconds; only a failing test waits this long
+GATE = object()  # as a piece: wait here until the test opens the gate
+
+
+@dataclass
+class Script:
+    pieces: tuple
+    status: int = 200
+    framing: str = "chunked"  # or "close", or "length"
+    gzip: bool = False
+    drop: bool = False
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        script = self.server.scripts.pop(0)
+        pieces = compress(script.pieces) if script.gzip else script.pieces
+        self.send_response(script.status)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Connection", "close")
+        if script.gzip:
+            self.send_header("Content-Encoding", "gzip")
+        if script.framing == "chunked":
+            self.send_header("Transfer-Encoding", "chunked")
+        elif script.framing == "length":
+            self.send_header("Content-Length", sum(len(piece) for piece in pieces if piece is not GATE))
+        self.end_headers()
+        with suppress(ConnectionError):
+            self.send_body(pieces, script)
+
+    do_GET = do_POST
+
+    def send_body(self, pieces, script):
+        for piece in pieces:
+            if piece is GATE:
+                self.server.gave_up |= not self.server.gate.wait(PATIENCE)
+            elif piece:
+                self.wfile.write(b"%x\r\n%s\r\n" % (len(piece), piece) if script.framing == "chunked" else piece)
+        if script.drop:
+            self.connection.shutdown(socket.SHUT_WR)
+        elif script.framing == "chunked":
+            self.wfile.write(b"0\r\n\r\n")
+
+    def log_message(self, *args):
+        pass
+
+
+def compress(pieces):
+    packer = zlib.compressobj(wbits=31)
+    packed = [piece if piece is GATE else packer.compress(piece) + packer.flush(zlib.Z_SYNC_FLUSH) for piece in pieces]
+    return [*packed, packer.flush()]
+
+
+class Server(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_address[1]}/"
+        self.scripts = []
+        self.gate = threading.Event()
+        self.gave_up = False  # the client had not reacted to what came before the gate
+        threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
+
+    def answer(self, *pieces, **options):
+        self.scripts.append(Script(pieces, **options))
+        return self.url
+
+    def __exit__(self, *exc_info):
+        self.gate.set()
+        self.shutdown()
+        self.server_close()

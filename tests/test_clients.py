@@ -1,0 +1,226 @@
+"""The real HTTP clients against a real server."""
+
+import asyncio
+import urllib.error
+import urllib.request
+from contextlib import AsyncExitStack, closing
+from types import SimpleNamespace
+
+import pytest
+
+import dsse
+import wire
+from server import GATE
+from wire import REST, START, TEXT, WHOLE, text_of
+
+aiohttp = pytest.importorskip("aiohttp")
+curl = pytest.importorskip("curl_cffi.requests")
+httpx = pytest.importorskip("httpx")
+requests = pytest.importorskip("requests")
+trio = pytest.importorskip("trio")
+urllib3 = pytest.importorskip("urllib3")
+
+
+def urlopen(url):
+    try:
+        return urllib.request.urlopen(url)
+    except urllib.error.HTTPError as response:
+        return response
+
+
+async def open_httpx(stack, url):
+    client = await stack.enter_async_context(httpx.AsyncClient(verify=False))
+    return await stack.enter_async_context(client.stream("POST", url))
+
+
+async def open_aiohttp(stack, url):
+    session = await stack.enter_async_context(aiohttp.ClientSession())
+    return await stack.enter_async_context(session.post(url))
+
+
+async def open_curl(stack, url):
+    session = await stack.enter_async_context(curl.AsyncSession())
+    return await stack.enter_async_context(session.stream("POST", url))
+
+
+async def open_wrapped_curl(stack, url):
+    response = await open_curl(stack, url)
+    return SimpleNamespace(status=response.status_code, iter_content=response.aiter_content)
+
+
+SYNC = {
+    "httpx": lambda url: httpx.stream("POST", url, verify=False),
+    "requests": lambda url: requests.post(url, stream=True),
+    "curl_cffi": lambda url: closing(curl.post(url, stream=True)),
+    "urllib": urlopen,
+    "urllib3": lambda url: urllib3.request("POST", url, preload_content=False, retries=False),
+}
+ASYNC = {
+    "async httpx": open_httpx,
+    "trio httpx": open_httpx,
+    "aiohttp": open_aiohttp,
+    "async curl_cffi": open_curl,
+    "wrapped curl_cffi": open_wrapped_curl,
+}
+
+
+@pytest.fixture(params=[*SYNC, *ASYNC])
+def client(request):
+    return request.param
+
+
+def read(client, url, on_item, parser=dsse, twins=("stream", "astream")):
+    """Hands each item of one response to `on_item`, until that returns true."""
+
+    async def read_async():
+        async with AsyncExitStack() as stack:
+            async with getattr(parser, twins[1])(await ASYNC[client](stack, url)) as stream:
+                async for item in stream:
+                    if on_item(item):
+                        break
+            return stream
+
+    if client in ASYNC:
+        return trio.run(read_async) if client.startswith("trio") else asyncio.run(read_async())
+    with SYNC[client](url) as response, getattr(parser, twins[0])(response) as stream:
+        any(map(on_item, stream))
+    return stream
+
+
+@pytest.mark.parametrize("gzip", [False, True], ids=["plain", "gzip"])
+@pytest.mark.parametrize("framing", ["chunked", "close", "length"])
+def test_nothing_is_buffered_and_the_reply_equals_that_of_the_bytes(client, framing, gzip, server):
+    def open_gate(delta):
+        if delta.text.endswith("茶"):  # the last token that the server has sent
+            server.gate.set()
+
+    if gzip and client == "urllib":  # it does not decode
+        with pytest.raises(dsse.BrokenStreamError, match="decompress"):
+            read(client, server.answer(WHOLE, framing=framing, gzip=True), open_gate)
+        return
+    stream = read(client, server.answer(START, GATE, REST, framing=framing, gzip=gzip), open_gate)
+    assert not server.gave_up
+    assert stream.reply.to_dict() == dsse.parse(WHOLE).to_dict()
+
+
+def test_a_dropped_connection_raises_the_clients_error_and_can_be_resumed(client, server):
+    parser, deltas = dsse.Parser(), []
+
+    def keep(delta):
+        deltas.append(delta)
+        server.gate.set()
+
+    with pytest.raises(Exception) as raised:  # noqa: PT011 (each client has its own)
+        read(client, server.answer(START + b'data: {"v', GATE, drop=True), keep, parser)
+    assert not isinstance(raised.value, (dsse.Error, TypeError, AttributeError))
+    assert (parser.reply.outcome, parser.reply.can_continue) == ("truncated", True)
+    read(client, server.answer(wire.RESUMED), keep, parser)
+    assert text_of(deltas) == parser.reply.text == TEXT
+
+
+def test_an_early_break_can_be_resumed(client, server):
+    parser, deltas = dsse.Parser(), []
+    read(client, server.answer(START, GATE), lambda delta: deltas.append(delta) or server.gate.set() or True, parser)
+    assert parser.reply.can_continue
+    read(client, server.answer(wire.RESUMED), deltas.append, parser)
+    assert text_of(deltas) == TEXT
+
+
+@pytest.mark.parametrize("client", ["async httpx", "trio httpx", "aiohttp", "async curl_cffi"])
+def test_a_cancelled_task_can_be_resumed(client, server):
+    parser, deltas = dsse.Parser(), []
+
+    async def consume(cancel):
+        async with AsyncExitStack() as stack:
+            async for delta in parser.astream(await ASYNC[client](stack, server.answer(START, GATE))):
+                deltas.append(delta)
+                if delta.text.endswith("茶"):
+                    cancel()
+
+    async def under_trio():
+        with trio.CancelScope() as scope:
+            await consume(scope.cancel)
+        assert scope.cancelled_caught
+
+    if client.startswith("trio"):
+        trio.run(under_trio)
+    else:
+        with pytest.raises(asyncio.CancelledError):
+            asyncio.run(consume(lambda: asyncio.current_task().cancel()))
+    assert parser.reply.outcome == "truncated"
+    read(client, server.answer(wire.RESUMED), deltas.append, parser)
+    assert text_of(deltas) == TEXT
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "error", "words"),
+    [
+        (429, b"<html>slow down</html>", dsse.UpstreamError, "http_429"),
+        (503, b"", dsse.UpstreamError, "http_503"),
+        (401, b'{"code":40003,"msg":"bad token"}', dsse.UpstreamError, "40003.*bad token"),
+        (200, b'{"code":40003,"msg":"bad token"}', dsse.UpstreamError, "40003.*bad token"),
+        (200, b"<!DOCTYPE html>\n<p>Blocked", dsse.BrokenStreamError, "HTML page"),
+        (200, b"", dsse.BrokenStreamError, "empty body"),
+    ],
+)
+def test_a_response_that_is_no_stream_raises(client, server, status, body, error, words):
+    with pytest.raises(error, match=words):
+        read(client, server.answer(body, status=status), pytest.fail if status != 200 else lambda delta: None)
+
+
+def test_only_the_start_of_an_error_body_is_read(client, server):
+    with pytest.raises(dsse.UpstreamError, match="http_500"):
+        read(client, server.answer(b"x" * 70_000, GATE, status=500, framing="close"), pytest.fail)
+    assert not server.gave_up
+
+
+def test_raw_events_can_be_read_and_a_bad_status_raises(client, server):
+    events = []
+    read(client, server.answer(START, REST), events.append, twins=("events", "aevents"))
+    assert events == list(dsse.events(WHOLE))
+    with pytest.raises(dsse.UpstreamError, match="http_404"):
+        read(client, server.answer(b"data: x\n\n", status=404), pytest.fail, twins=("events", "aevents"))
+
+
+@pytest.mark.parametrize("framing", ["chunked", "close"])
+@pytest.mark.parametrize("get", [httpx.get, requests.get, curl.get, lambda url: urllib3.request("GET", url)])
+def test_a_response_that_was_already_read(get, framing, server):
+    response = get(server.answer(WHOLE, framing=framing, gzip=True))
+    assert dsse.parse(response).text == dsse.parse(response).text == TEXT
+    assert dsse.parse(get(server.answer(b"no", status=429)), check=False).error.reason == "http_429"
+
+
+def test_an_async_response_that_was_already_read_and_released(server):
+    async def main():
+        async with aiohttp.ClientSession() as session, session.get(server.answer(WHOLE)) as released:
+            await released.read()
+        async with httpx.AsyncClient() as client, curl.AsyncSession() as session:
+            responses = [released, await client.get(server.answer(WHOLE)), await session.get(server.answer(WHOLE))]
+        return [(await dsse.aparse(response)).text for response in responses]
+
+    assert asyncio.run(main()) == [TEXT] * 3
+
+
+@pytest.mark.parametrize("client", ["httpx", "requests", "curl_cffi"])
+def test_the_line_iterator_that_users_already_have(client, server):
+    with SYNC[client](server.answer(wire.DEMO)) as response:
+        assert dsse.parse(response.iter_lines(), lines=True).to_dict() == dsse.parse(wire.DEMO).to_dict()
+
+
+def test_the_wrong_twin_is_named(client, server):
+    async def main():
+        async with AsyncExitStack() as stack:
+            response = await ASYNC[client](stack, server.answer(WHOLE))
+            with pytest.raises(TypeError, match="use aparse, astream"):
+                dsse.stream(response)
+
+    if client in ASYNC:
+        asyncio.run(main())
+    else:
+        with SYNC[client](server.answer(WHOLE)) as response, pytest.raises(TypeError, match="use parse, stream"):
+            dsse.astream(response)
+
+
+def test_a_request_that_was_not_entered_is_named(server):
+    with pytest.raises(TypeError, match="`with`"):
+        dsse.stream(httpx.stream("POST", server.url))
