@@ -20,7 +20,11 @@ if TYPE_CHECKING:
     Markers = Literal["keep", "strip", "link"]
 
 MAX_URL_CHARACTERS = 8192
-_INDEXING_COST = 64  # what reading one search result counts against max_stream_bytes
+
+# A small frame can make us read a long list again, or repeat a long link. Past the usual sizes, that counts
+# against max_stream_bytes.
+_USUAL_RESULTS, _RESULT_COST = 16, 64
+_USUAL_LINK_CHARACTERS = 256
 
 _MARKER = re.compile(r"\[(reference|citation):([0-9]{1,9})\]")
 _MARKER_OPENINGS = ("[reference:", "[citation:")
@@ -99,7 +103,7 @@ class Library:
                     if type(number) is int and number not in pages.by_cite_index:
                         pages.by_cite_index[number] = {url: result}
                         insort(self._searches.setdefault(number, []), position)
-            self._spend(_INDEXING_COST * len(results))
+            self._spend(_RESULT_COST * max(len(results) - _USUAL_RESULTS, 0))
         return pages
 
     def cited(self, marker: re.Match[str], holder: Part) -> dict[str, Any]:
@@ -170,7 +174,7 @@ class Resolver:
             if len(url) > MAX_URL_CHARACTERS or not url[:8].lower().startswith(("http://", "https://")):
                 return ""
             link = self.links[url] = f"[{len(self.links) + 1}]({_UNSAFE_IN_LINK.sub(_percent_escape, url)})"
-        self._spend(len(link))
+        self._spend(max(len(link) - _USUAL_LINK_CHARACTERS, 0))
         return link
 
 

@@ -90,9 +90,9 @@ class Delivery:
             self.before_rewrite()
             self.stale = self.unsettled = False
         extends, lags = self._compare(outline) if self.delivered else (True, False)
-        # After a lost frame the text so far proves nothing, and the snapshot is the cure.
-        if self.has_snapshot and record.damage is None and not outline.withheld:
-            if record.outline.withheld or not (extends or (lags and record.status != "FINISHED")):
+        if self.has_snapshot and not outline.withheld:
+            is_same = extends or (lags and record.status != "FINISHED") or self._fills_holes(outline)
+            if record.outline.withheld or not is_same:
                 raise BrokenStreamError("a second reply began: a snapshot holds other text; use a Parser for each")
         record.root = root
         if real:
@@ -162,6 +162,13 @@ class Delivery:
             elif outline.has_text(kind):
                 lags = False
         return extends, lags
+
+    def _fills_holes(self, outline: Outline) -> bool:
+        """After lost frames, the whole text is what was delivered with more in between."""
+        if self.record.damage is None or self.delivered is None:
+            return False
+        whole = iter(outline.text(THINKING) + outline.text(ANSWER))
+        return all(character in whole for text in self.delivered.values() for character in text)
 
     def _adopt(self, outline: Outline, extends: bool, may_wait: bool) -> None:
         record = self.record

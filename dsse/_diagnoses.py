@@ -20,19 +20,17 @@ _UNENDED_LINES = (
 )
 
 # Tried in order on the first bytes. They are compiled only when a stream fails.
+_GLUED_LINES = rb"[^\n]*(?:event: ?\w{1,64}data:|\}(?:data:|event:|\{\"))"
 _CAUSES = (
     (
         rb"\x1f\x8b|\x28\xb5\x2f\xfd|\x78[\x01\x9c\xda]|PK\x03\x04|BZh[1-9]|\xfd7zXZ",
-        "compressed bytes (such as gzip); decompress them first, or pass the HTTP response and not its raw bytes",
+        "compressed bytes (such as gzip); decompress them first, as urllib and raw iterators do not",
     ),
     (rb"\xff\xfe|\xfe\xff|.{0,3}\x00.\x00", "UTF-16 text; save it as UTF-8, or open it with encoding='utf-16'"),
     (rb"\s*<", "an HTML page, probably a block or login page; check the request's address, cookies and headers"),
-    (rb"(?:event: ?\w{1,64}|: ?|id: ?\S{0,64})(?:data|event):|(?:data: ?)?\{.*\}(?:data:|event:|\{\")", _UNENDED_LINES),
+    (rb"b['\"]", "the repr of bytes; pass the bytes themselves, not str() of them"),
+    (_GLUED_LINES, _UNENDED_LINES),
     (rb"https?://", "a URL; dsse sends no requests, so pass the response of your HTTP client"),
-    (
-        rb"(?=.{1,1024}\Z)(?:[A-Za-z]:)?(?:[^{}:\n]*\.\w{1,8}|\S*[/\\][^{}:\n]*|[-\w]+)\Z",
-        "what looks like a file name; a str is read as the body itself, so pass pathlib.Path(name)",
-    ),
 )
 
 
@@ -47,14 +45,15 @@ def identify(data: bytes) -> str:
             return f"{excerpt(data)}: {cause}"
     if "\ufffd" in data[:256].decode(errors="replace")[:-1]:
         return f"{excerpt(data)}: bytes that are not UTF-8, perhaps compressed; decompress or decode them first"
+    if len(data) <= 1024 and not data.startswith((b"{", b"[")) and b": " not in data:
+        return f"{excerpt(data)}; if that is a file name, pass pathlib.Path(name), since a str is the body itself"
     return excerpt(data)
 
 
 def is_cut_start(line: bytes) -> bool:
     """Whether an unterminated line could be the start of a healthy stream."""
-    if identify(line).endswith(_UNENDED_LINES):
-        return False
-    return line.startswith((b"{", b"event:", b":")) or b"event".startswith(line) or b"data".startswith(line)
+    fields = (b"event:", b"data:", b"id:", b"retry:", b":", b"{")
+    return any(field.startswith(line[: len(field)]) for field in fields) and not re.match(_GLUED_LINES, line)
 
 
 def why_lost(payload: bytes) -> str:
@@ -68,6 +67,8 @@ def why_lost(payload: bytes) -> str:
         cause = f"it is not valid JSON ({error.msg})"
         if payload.startswith(b"data:"):
             cause = "it still has its field name; feed_event takes only the payload, and feed_line the whole line"
+        elif not payload.endswith(b"}"):
+            cause += "; it is cut short, as when lines=True is given chunks, or lines that were split at U+2028"
     else:
         cause = "it is not a JSON object"
     return f"expected a frame, got {excerpt(payload)}: {cause}"

@@ -66,7 +66,7 @@ class BaseEncoder(TokenWriter):
         self._model = model
         self._id = uuid.uuid4().hex
         self._created = int(time.time())
-        self._thinking = thinking
+        self._thinking: Thinking = thinking
         self._started = False
         self._ended = False
         self._channel = ""  # "text" or "thinking" while one is open
@@ -100,8 +100,9 @@ class BaseEncoder(TokenWriter):
 
     def _encode(self, delta: Delta) -> bytes:
         """Takes every delta but the next token of the open channel."""
-        if delta.kind == "retract" and self._sent_text:
-            self._retracted = True  # neither format can take text back
+        if delta.kind == "retract" and self._started:  # neither format can take anything back
+            self._retracted = self._sent_text
+            self._thinking = "omit"  # it would be a repeat; an answer that has not begun can still be right
             self._repeat("", b"", b"")
         if self._ended or self._retracted:
             return b""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from math import isfinite
+
 from dsse._paths import FLAT
 from dsse._scanner import Text
 from dsse._tree import describe, string_in
@@ -76,7 +78,10 @@ class Outline:
         self.templates: list[Part] = []
         self.has_tools = False
         self.malformed = ""  # why some text could not be read
-        self.withheld = "CONTENT_FILTER" in (response.get("status"), response.get("quasi_status"))
+        status = response.get("status")
+        self.withheld = status == "CONTENT_FILTER" or response.get("quasi_status") == "CONTENT_FILTER"
+        if type(status) is not str and status is not None:
+            self.malformed = f"`status` is {describe(status)}, not a string"
         for key, kind in FLAT_KINDS:
             if key in response:
                 self.flat[key] = part = Part(response, FLAT, kind)
@@ -154,8 +159,10 @@ class Outline:
 
     def thinking_seconds(self) -> float | None:
         spans = [part.fields.get("elapsed_secs") for part in self.fragments if part.kind is THINKING]
-        numbers = [span for span in (*spans, self.response.get("thinking_elapsed_secs")) if type(span) in (int, float)]
-        return sum(numbers) if numbers else None  # type: ignore[arg-type]
+        spans.append(self.response.get("thinking_elapsed_secs"))
+        numbers = [span for span in spans if type(span) in (int, float)]
+        total = sum(numbers, 0.0)
+        return total if numbers and isfinite(total) else None
 
     def searches(self) -> list[int]:
         """Returns the positions at which there may be search results."""

@@ -88,15 +88,15 @@ class Reader:
                     self.frame(None, frame)
             except BrokenStreamError as error:
                 self.halt(error)
-            self.round.judge(interrupted)
+            self.round.judge(interrupted, self.delivery.has_snapshot)
         record.ended = True
         self.patcher.scope = FRESH_SCOPE
         if self.delivery.resolver is not None and (self.is_last_round or not _endings.can_continue(record)):
             self.delivery.release_held()
 
-    def halt(self, error: BaseException) -> None:
+    def halt(self, error: BrokenStreamError | None) -> None:
         record = self.record
-        if not isinstance(error, BrokenStreamError):
+        if error is None:
             record.fatal = record.fatal or "an exception interrupted the parser, so part of the input was not read"
             return
         record.fatal = f"line {self.reporter.meter.line}: {error}"

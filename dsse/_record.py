@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from dsse._fragments import NO_OUTLINE, Outline
 from dsse._scanner import plain_copy
+from dsse._tree import string_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Record:
     @property
     def status(self) -> str | None:
         status = self.outline.response.get("status")
-        return status if status is None or type(status) is str else str(plain_copy(status))
+        return status if type(status) is str else None
 
     @property
     def message_id(self) -> int | str | None:
@@ -64,7 +65,7 @@ class Record:
 
 
 def as_id(value: object, default: int | str | None = None) -> int | str | None:
-    return value if type(value) is int or type(value) is str else default
+    return value if type(value) is int else string_in(value) or default
 
 
 # Users keep pickles, so a reply is stored as plain data under these names and not as our objects.

@@ -17,17 +17,19 @@ if TYPE_CHECKING:
 
 _HOLDS_A_VALUE = b'"v":'
 _LONGEST_NAME = 64
+_NO_START = "the start is missing: patches came with no `ready` or snapshot, as when a response is read from its middle"
 
 
 class Round:
     __slots__ = (
         *("document", "failure", "foreign", "has_choices", "has_event", "has_framing", "has_patch"),
-        *("has_session_update", "has_start", "http_status", "in_headers", "reporter"),
+        *("has_session_update", "has_start", "http_status", "in_headers", "is_refused", "open_objects", "reporter"),
     )
 
     def __init__(self, reporter: Reporter, http_status: int) -> None:
         self.reporter = reporter
         self.http_status = http_status  # 0 unless it is outside 2xx
+        self.is_refused = bool(http_status)  # by the real response, which no line of its body can overrule
         self.failure: tuple[str, str, Any] | None = None
 
         self.has_start = False  # `ready` or a snapshot
@@ -38,21 +40,22 @@ class Round:
 
         self.in_headers = False
         self.document: bytearray | None = None  # JSON that is spread over several lines
+        self.open_objects = 0  # in the document, going by how its lines start and end
 
     def stray(self, line: bytes, terminated: bool, max_bytes: int) -> dict[str, Any] | None:
         """Takes a line that is no data line. Returns a frame if it is one, or completes one."""
-        if line.startswith((b":", b"id:", b"retry:")) and _HOLDS_A_VALUE not in line:
-            self.has_framing = True
-        elif self.document is not None:
+        if self.document is not None:
             return self._continue_document(self.document, line, max_bytes)
-        elif self._is_header(line):
-            pass
-        elif line[:1].isspace() and (frame := load_object(line)) is not None:
+        if line[:1].isspace() and (frame := load_object(line)) is not None:
             return frame
+        if b"data:" not in line and self._is_header(line):
+            pass
         elif not terminated:
             self.cut(line)
+        elif line.startswith((b":", b"id:", b"retry:")) and _HOLDS_A_VALUE not in line:
+            self.has_framing = True
         elif line.lstrip() == b"{" or (line.startswith(b"{") and not self._is_stream() and _HOLDS_A_VALUE not in line):
-            self.document = bytearray(line)
+            self.document, self.open_objects = bytearray(line), 1
         elif _HOLDS_A_VALUE in line and not line.startswith(b"{"):
             self._lose(line, f"expected `data: ` and a frame, got {excerpt(line)}")
         else:
@@ -65,7 +68,8 @@ class Round:
     def _is_header(self, line: bytes) -> bool:
         """`curl -i` saves the status line and the headers, of each redirect too."""
         if line.startswith(b"HTTP/") and (status := re.match(rb"HTTP/[\d.]+ (\d\d\d)\b", line)):
-            self.http_status = 0 if status[1].startswith(b"2") else int(status[1])
+            if not self.is_refused:
+                self.http_status = 0 if status[1].startswith(b"2") else int(status[1])
             self.in_headers = True
             return True
         return self.in_headers and _HOLDS_A_VALUE not in line and re.match(rb"[-\w]+:", line) is not None
@@ -74,7 +78,8 @@ class Round:
         if len(document) + len(line) > max_bytes:
             raise LimitError(f"a JSON body is longer than max_event_bytes={max_bytes}")
         document += b"\n" + line
-        return self.close_document(True) if line == b"}" else None
+        self.open_objects += line.endswith(b"{") - line.lstrip().startswith(b"}")
+        return None if self.open_objects else self.close_document(True)
 
     def close_document(self, terminated: bool) -> dict[str, Any] | None:
         if self.document is None:
@@ -119,7 +124,7 @@ class Round:
         if self.wants_sample():
             self.foreign = text
 
-    def judge(self, interrupted: bool) -> None:
+    def judge(self, interrupted: bool, follows_snapshot: bool) -> None:
         record = self.reporter.record
         if self.http_status:
             reason, message, payload = self.failure or ("", (self.foreign or b"")[:200].decode(errors="replace"), None)
@@ -132,6 +137,7 @@ class Round:
                     record.damage = f"expected a DeepSeek stream, but the input starts with {identify(self.foreign)}"
             elif not interrupted and not self.has_framing:
                 record.damage = f"expected a DeepSeek stream, got {EMPTY}"
-        elif self.has_session_update and not self.has_start and record.damage is None:
+        elif (self.has_session_update or (follows_snapshot and self.has_patch)) and not self.has_start:
+            # Mocks leave the start out, but they have no `update_session`, and no snapshot in an earlier round.
             if record.outline.has_text(ANSWER) or record.outline.has_text(THINKING):
-                record.damage = "the start is missing: text came with no `ready` or snapshot, as in a late recording"
+                record.damage = record.damage or _NO_START

@@ -46,18 +46,14 @@ def open_async(source: Any, lines: bool) -> Intake:
 
 def _wrong_source(source: object, is_sync: bool = False, is_async: bool = False) -> TypeError:
     name = type(source).__name__
+    if hasattr(source, "__await__"):
+        return TypeError(f"this {name} is no response yet: await it, or enter it with `async with`, first")
     if is_async:
         return TypeError(f"this {name} is an async source: use aparse, astream or aevents")
     if is_sync:
         return TypeError(f"this {name} is a sync source: use parse, stream or events")
-    hint = "await it, or enter it with `with`, first" if hasattr(source, "__await__") or _is_context(source) else ""
-    return TypeError(
-        f"expected a body, a path, a file, an iterable of chunks or an HTTP response, got {name}; {hint}".rstrip("; ")
-    )
-
-
-def _is_context(source: object) -> bool:
-    return hasattr(source, "__enter__") or hasattr(source, "__aenter__")
+    hint = "; enter it with `with` first" if hasattr(source, "__enter__") or hasattr(source, "__aenter__") else ""
+    return TypeError(f"expected a body, a path, a file, an iterable of chunks or an HTTP response, got {name}{hint}")
 
 
 def _bad_status(source: object) -> int:
@@ -69,10 +65,12 @@ def _body(source: Any) -> Any:
     """Returns the whole body if it is at hand, with no I/O to do."""
     if isinstance(source, (bytes, str)):
         return source
-    if hasattr(source, "iter_bytes") and hasattr(source, "_content"):  # httpx
-        return source.content
-    if isinstance(getattr(source, "_body", None), bytes):  # aiohttp, whose read() fails once it is released; urllib3
-        return source._body
+    if isinstance(source, dict):
+        raise TypeError("expected the bytes of a response, got a dict; pass the response itself, not its json()")
+    # httpx and requests keep it in the first; urllib3 in the second, as does aiohttp, whose read() fails after `with`.
+    for name in ("_content", "_body"):
+        if isinstance(body := getattr(source, name, None), bytes):
+            return body
     if hasattr(source, "curl") and _curl_stream(source) is None:  # curl_cffi
         return source.content
     try:

@@ -123,6 +123,8 @@ class Writer:
         self._write_fragments(True, [{"type": "RESPONSE", "content": ""}])
 
     def _write_content(self, route: Route, append: bool, value: Any) -> None:
+        if append and value is None:
+            return
         if route.index == -1:
             self._ensure_fragment(holding_text=False)
         last = self._last_of_channel(route)

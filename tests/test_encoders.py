@@ -111,3 +111,8 @@ def test_body_raises_for_a_reply_that_failed(api):
 def test_a_wrong_thinking_mode_is_refused(api):
     with pytest.raises(ValueError, match="'field', 'tags' or 'omit'"):
         api.stream(WHOLE, model="m", thinking=True)
+
+
+def test_reasoning_that_is_rewritten_is_not_sent_twice():
+    chunks = [snapshot(think("abc")), wire.patch(wire.CONTENT, "SET", "abX"), wire.add(answer("d")), FINISHED]
+    assert content(dsse.openai.stream(chunks, model="m", thinking="tags")) == "<think>abc</think>d"

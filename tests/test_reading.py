@@ -3,6 +3,7 @@
 import json
 import logging
 
+import orjson
 import pytest
 
 import dsse
@@ -220,3 +221,26 @@ SAVED = {
 @pytest.mark.parametrize("body", [wire.DEMO, wire.RATE_LIMITED], ids=["answer", "failure"])
 def test_a_capture_as_people_save_it_equals_the_clean_one(save, body):
     assert dsse.parse(save(body), check=False).to_dict() == dsse.parse(body, check=False).to_dict()
+
+
+@pytest.mark.parametrize("damage", [b"", b"<html>", b"data: {\n\n"])
+def test_damage_does_not_let_another_reply_in(damage):
+    reply, _ = read(wire.WHOLE, damage, snapshot(answer("other")) + FINISHED)
+    assert (reply.outcome, reply.text) == ("broken", wire.TEXT)
+
+
+def test_appending_null_is_no_rewrite():
+    body = snapshot(answer("x" * 1000)) + tokens("y") + bare(None) * 9 + FINISHED
+    assert dsse.parse(body, max_stream_bytes=len(body)).outcome == "finished"
+
+
+def test_odd_values_in_known_fields_leave_the_reply_plain_json():
+    body = snapshot(think("a", elapsed_secs=2**64 - 1), think("b", elapsed_secs=1), message_id="a", status=[0])
+    reply, _ = read(body + patch("response/message_id", "APPEND", "b"))
+    assert (reply.outcome, reply.status, reply.message_id) == ("broken", None, "ab")
+    assert orjson.loads(orjson.dumps(reply.to_dict()))["thinking_seconds"] == 2.0**64
+
+
+def test_a_str_subclass_may_name_an_event_or_fill_a_delta():
+    word = type("Word", (str,), {})("title")
+    assert dsse.Parser().feed_event('{"content":"a"}', word) == [Delta(word, value="a")]

@@ -8,6 +8,7 @@ import io
 import mmap
 import os
 import weakref
+from types import SimpleNamespace
 
 import pytest
 
@@ -189,6 +190,8 @@ def test_the_wrong_kind_of_source_names_the_twin(path):
         dsse.stream(arriving(WHOLE))
     with pytest.raises(TypeError, match="got NoneType"):
         dsse.parse(None)
+    with pytest.raises(TypeError, match="got a dict"):
+        dsse.parse({"code": 1})
     with pytest.raises(TypeError, match="got int"):
         dsse.parse([1])
 
@@ -196,3 +199,35 @@ def test_the_wrong_kind_of_source_names_the_twin(path):
 def test_sync_and_async_streams_are_separate_types():
     assert not hasattr(dsse.stream(WHOLE), "__aiter__")
     assert not hasattr(dsse.astream(WHOLE), "__iter__")
+
+
+def test_reading_on_in_the_middle_of_an_abandoned_response_is_no_success():
+    parser, lines = dsse.Parser(), iter(WHOLE.splitlines(keepends=True))
+    any(delta.thinking == "m" for delta in parser.stream(lines))
+    with pytest.raises(dsse.BrokenStreamError, match="start is missing"):
+        list(parser.stream(lines))
+
+
+def test_a_stream_that_is_read_on_after_a_cancellation_still_fails():
+    async def cancel_and_read_on(stream):
+        with pytest.raises(asyncio.CancelledError):
+            await collect(stream)
+        return await collect(stream)
+
+    with pytest.raises(dsse.IncompleteError):
+        asyncio.run(cancel_and_read_on(dsse.astream(arriving(START, asyncio.CancelledError()))))
+    encoded = dsse.openai.astream(arriving(START, asyncio.CancelledError()), model="m")
+    assert b'"error"' in asyncio.run(cancel_and_read_on(encoded))[-1]
+
+
+def test_closing_a_stream_that_never_started_ends_its_round():
+    with dsse.stream(WHOLE) as stream:
+        pass
+    assert stream.reply.outcome == "truncated"
+
+
+def test_a_bad_status_counts_whatever_came_before_or_is_in_its_body():
+    parser = dsse.Parser()
+    parser.feed(START)
+    with pytest.raises(dsse.UpstreamError, match="http_502"):
+        list(parser.stream(SimpleNamespace(status=502, read=io.BytesIO(b"HTTP/1.1 200 OK\n").read)))

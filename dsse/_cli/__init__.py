@@ -81,6 +81,8 @@ def _build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if sys.stdout is None:
+        sys.exit("dsse: standard output is closed")
     arguments = _build_parser().parse_args(argv)
     console = Console()
     try:

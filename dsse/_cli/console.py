@@ -63,7 +63,7 @@ class Console:
         _write_error(f"dsse: {one_line(message)}\n")
 
     def show_progress(self, progress: str) -> None:
-        if progress != self._progress and sys.stderr.isatty():
+        if progress != self._progress and sys.stderr and sys.stderr.isatty():
             if self.is_terminal:
                 self.flush()
             _write_error(f"\r{' ' * len(self._progress)}\r{progress}")
@@ -71,5 +71,6 @@ class Console:
 
 
 def _write_error(text: str) -> None:
-    sys.stderr.buffer.write(text.encode(errors="backslashreplace"))
-    sys.stderr.buffer.flush()
+    if sys.stderr:  # it may have been closed
+        sys.stderr.buffer.write(text.encode(errors="backslashreplace"))
+        sys.stderr.buffer.flush()

@@ -5,6 +5,7 @@ from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_CheckBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize, PyBytes_GET_SIZE
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc, PyMem_Realloc
 from cpython.object cimport Py_TYPE, PyObject, PyTypeObject
+from cpython.ref cimport Py_XDECREF
 from libc.stdint cimport INT64_MAX, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memchr, memcmp, memcpy
 
@@ -16,6 +17,8 @@ import orjson
 from dsse._errors import BrokenStreamError, LimitError
 
 cdef extern from "Python.h":
+    PyObject* PyIter_Next(object iterator)  # leaves its exception pending
+    PyObject* raise_pending "PyErr_Occurred"() except *
     str PyUnicode_New(Py_ssize_t size, uint32_t widest)
     str PyUnicode_FromOrdinal(int ordinal)
     str PyUnicode_DecodeUTF8(const char* data, Py_ssize_t size, const char* errors)
@@ -23,8 +26,9 @@ cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
     Py_ssize_t PyUnicode_GET_LENGTH(object text)
     int PyUnicode_KIND(object text)
+    uint32_t PyUnicode_MAX_CHAR_VALUE(object text)
+    Py_ssize_t PyUnicode_CopyCharacters(object to, Py_ssize_t at, object text, Py_ssize_t start, Py_ssize_t n) except -1
     void* PyUnicode_DATA(object text)
-    uint32_t PyUnicode_READ(int kind, const void* data, Py_ssize_t index)
     uint32_t PyUnicode_READ_CHAR(object text, Py_ssize_t index)
 
 cdef extern from "structmember.h":

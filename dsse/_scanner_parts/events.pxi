@@ -64,6 +64,7 @@ cdef class EventParser(LineScanner):
                 self.retry = int(significant or 0)
         return 0
 
+    @cython.final
     cdef inline int dispatch(self) except -1:
         cdef Event event
         self.last_event_id = self.pending_id
@@ -83,7 +84,7 @@ cdef class EventParser(LineScanner):
         return 0
 
     cdef int on_halt(self, object error) except -1:
-        if isinstance(error, LimitError):
+        if error is not None:
             self.failure = f"line {self.meter.line}: {error}"
         return 0
 

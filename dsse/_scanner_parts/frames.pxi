@@ -1,7 +1,7 @@
 # Lines to frames, with the leniency that recordings need. What a frame means is for the Python reader.
 
-cdef inline str event_name(str name):
-    return None if name is None or not name or name == MESSAGE else name
+cdef inline str event_name(object name):
+    return None if name is MESSAGE or not name or name == MESSAGE else exact(name)
 
 
 cdef class FrameScanner(LineScanner):
@@ -32,7 +32,7 @@ cdef class FrameScanner(LineScanner):
 
     def feed_event(self, data, event="message"):
         """Takes the payload of an event that something else framed. Returns its deltas."""
-        return self.feed_unit(data, PAYLOAD, None if event is MESSAGE else event_name(event))
+        return self.feed_unit(data, PAYLOAD, event_name(event))
 
     def end(self, *, bint check=True):
         """Says that this HTTP response is over; another may follow. Returns the last deltas.
@@ -59,6 +59,7 @@ cdef class FrameScanner(LineScanner):
         self.meter.left -= end - start
         return end
 
+    @cython.final
     cdef inline int took_token(self, Cursor start, Cursor end, bint is_line) except -1:
         if self.outbox.target is None or self.name is not None or self.data.size:
             return False
@@ -91,6 +92,7 @@ cdef class FrameScanner(LineScanner):
                 return self.pass_text(start, end)
         return self.add_data(start, end)
 
+    @cython.final
     cdef inline int on_blank_line(self) except -1:
         if self.data.size:
             self.on_payload(self.data.start, self.data.start + self.data.size)

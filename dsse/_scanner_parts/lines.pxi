@@ -105,6 +105,7 @@ cdef class LineScanner:
 
     # Rounds.
 
+    @cython.final
     cdef inline int enter(self) except -1:
         if self.busy:
             raise RuntimeError("this parser is already running: it was re-entered, or is used by two threads or tasks")
@@ -112,10 +113,14 @@ cdef class LineScanner:
         return 0
 
     cdef int begin_round(self, int http_status) except -1:
-        if self.reading_stream != NULL:  # its reader walked away
+        if self.reading_stream != NULL or http_status:  # the open round's reader walked away
             self.end_round(True)
         if not self.in_round:
-            self.on_begin(http_status)
+            try:
+                self.on_begin(http_status)
+            except MemoryError:
+                self.halt(None)
+                raise
             self.in_round = True
             self.meter.line = 0
         return 0
@@ -128,8 +133,11 @@ cdef class LineScanner:
         try:
             if not self.stopped:
                 self.on_last_line()
-        except BaseException as error:
+        except BrokenStreamError as error:
             self.halt(error)
+        except BaseException:
+            self.halt(None)
+            raise
         finally:
             self.forget_event()
             self.on_end(interrupted)
@@ -143,14 +151,15 @@ cdef class LineScanner:
         self.after_cr = False
 
     cdef int halt(self, object error) except -1:
-        """Whatever stopped a scan, the rest of that chunk is lost, so nothing after it may count."""
+        """Whatever stopped a scan, the rest of that piece is lost, so nothing after it may count.
+
+        `error` is what the input did wrong, or None if some other exception is on its way to the caller.
+        """
         self.stopped = True
         self.forget_event()
-        self.on_halt(error)
-        if not isinstance(error, BrokenStreamError):
-            raise error
-        return 0
+        return self.on_halt(error)
 
+    @cython.final
     cdef inline int run_deferred(self) except -1:
         if self.outbox.deferred is not None:
             call, self.outbox.deferred = self.outbox.deferred, None
@@ -159,6 +168,7 @@ cdef class LineScanner:
 
     # Input.
 
+    @cython.final
     cdef list feed_unit(self, object piece, Unit unit, str name):
         self.enter()
         try:
@@ -168,27 +178,36 @@ cdef class LineScanner:
                 self.name = name
             self.take(piece, unit)
             return self.outbox.drain()
-        except MemoryError as error:  # also outside the scan, it has cost the caller this piece or its items
-            self.halt(error)
         finally:
             self.busy = False
 
+    @cython.final
     cdef inline int take(self, object piece, Unit unit) except -1:
-        if type(piece) is bytes:
-            self.take_range(<Cursor>PyBytes_AS_STRING(piece), PyBytes_GET_SIZE(piece), unit)
-        elif not isinstance(piece, str):
-            self.take_buffer(piece, unit)
-        elif PyUnicode_IS_ASCII(piece):
-            self.take_range(<Cursor>PyUnicode_DATA(piece), PyUnicode_GET_LENGTH(piece), unit)
-        else:  # a lone surrogate becomes bad UTF-8, and is reported as that
-            encoded = PyUnicode_AsEncodedString(piece, NULL, "surrogatepass")
-            self.take_range(<Cursor>PyBytes_AS_STRING(encoded), PyBytes_GET_SIZE(encoded), unit)
+        cdef bint taken = False
+        if type(piece) is not bytes and not isinstance(piece, str) and not PyObject_CheckBuffer(piece):
+            raise TypeError(f"expected bytes, another buffer or str, got {type(piece).__name__}")
+        try:  # unlike `except`, `finally` costs nothing while all goes well
+            if type(piece) is bytes:
+                self.take_range(<Cursor>PyBytes_AS_STRING(piece), PyBytes_GET_SIZE(piece), unit)
+            elif isinstance(piece, str):
+                self.take_str(piece, unit)
+            else:
+                self.take_buffer(piece, unit)
+            taken = True
+        finally:
+            if not taken:
+                self.halt(None)
         return self.run_deferred()
+
+    cdef int take_str(self, object piece, Unit unit) except -1:
+        if PyUnicode_IS_ASCII(piece):
+            return self.take_range(<Cursor>PyUnicode_DATA(piece), PyUnicode_GET_LENGTH(piece), unit)
+        # A lone surrogate becomes bad UTF-8, and is reported as that.
+        encoded = PyUnicode_AsEncodedString(piece, NULL, "surrogatepass")
+        return self.take_range(<Cursor>PyBytes_AS_STRING(encoded), PyBytes_GET_SIZE(encoded), unit)
 
     cdef int take_buffer(self, object piece, Unit unit) except -1:
         cdef Py_buffer view
-        if not PyObject_CheckBuffer(piece):
-            raise TypeError(f"expected bytes, another buffer or str, got {type(piece).__name__}")
         try:
             PyObject_GetBuffer(piece, &view, PyBUF_SIMPLE)  # while we hold it, it cannot be resized
         except (BufferError, ValueError):  # not contiguous
@@ -198,19 +217,35 @@ cdef class LineScanner:
         finally:
             PyBuffer_Release(&view)
 
+    @cython.final
     cdef inline int take_range(self, Cursor start, Py_ssize_t size, Unit unit) except -1:
-        if not self.stopped:
-            try:
-                if unit == PAYLOAD:
-                    self.count_line(size, 1)
-                    self.on_payload(start, start + size)
-                else:
-                    self.scan(start, start + size, unit == LINE and (size == 0 or start[size - 1] not in b"\r\n"))
-                    self.after_cr &= unit == CHUNK
-            except BaseException as error:
-                self.halt(error)
+        cdef Cursor end = start + size
+        if self.stopped:
+            return 0
+        if unit == CHUNK and self.can_skim():  # most live chunks are one token, and end here
+            start = self.skim(start, end)
+            if start == end:
+                return 0
+        return self.take_rest(start, end, unit)
+
+    @cython.final
+    cdef int take_rest(self, Cursor start, Cursor end, Unit unit) except -1:
+        try:
+            if unit == PAYLOAD:
+                self.count_line(end - start, 1)
+                self.on_payload(start, end)
+            else:
+                self.scan(start, end, unit == LINE and (start == end or end[-1] not in b"\r\n"))
+                self.after_cr &= unit == CHUNK
+        except BrokenStreamError as error:
+            self.halt(error)
         return 0
 
+    @cython.final
+    cdef inline bint can_skim(self) noexcept:
+        return self.outbox.target is not None and self.tail.size == 0 and not self.after_cr
+
+    @cython.final
     cdef inline int scan(self, Cursor at, Cursor end, bint ends_line) except -1:
         """With `ends_line`, a line ends at `end` although no line end is there."""
         cdef Cursor line_end, lf = NULL, cr = NULL
@@ -221,7 +256,7 @@ cdef class LineScanner:
                     self.meter.spend(1)
                     at += 1
                     continue
-            if self.outbox.target is not None and self.tail.size == 0 and not ends_line:
+            if self.can_skim() and not ends_line:
                 at = self.skim(at, end)
                 if at == end:
                     break
@@ -243,6 +278,7 @@ cdef class LineScanner:
             at = line_end + 1
         return 0
 
+    @cython.final
     cdef inline int finish_line(self, Cursor start, Cursor end) except -1:
         self.count_line(end - start, 1)
         if self.tail.size == 0:
@@ -252,6 +288,7 @@ cdef class LineScanner:
         empty(&self.tail)
         return 0
 
+    @cython.final
     cdef inline int count_line(self, Py_ssize_t size, int line_ends) except -1:
         """Checks more of a line before it is buffered. The limit that a byte-by-byte reader meets first wins."""
         cdef int64_t room = max(self.max_event_bytes - self.data.size - self.tail.size, 0)
@@ -260,6 +297,7 @@ cdef class LineScanner:
             raise LimitError(f"a line or an event is longer than max_event_bytes={self.max_event_bytes}")
         return self.meter.spend(size + line_ends)
 
+    @cython.final
     cdef inline int add_data(self, Cursor start, Cursor end) except -1:
         extend(&self.data, start, end)
         self.data.start[self.data.size] = c"\n"

@@ -44,6 +44,7 @@ cdef class Pump:
         """The `Reply`, which may be ahead of the iteration by one chunk."""
         return self.scanner.reply
 
+    @cython.final
     cdef inline int needs_chunk(self) except -1:
         """Whether the round is open and all its items so far are out."""
         if self.stage != READING or self.scanner.reading_stream != <void*>self:
@@ -54,9 +55,11 @@ cdef class Pump:
             return self.stage == READING and self.encoded is None
         return self.stage == READING and not self.scanner.outbox.has_items()
 
+    @cython.final
     cdef inline bint has_item(self) noexcept:
         return self.stage != DONE and (self.encoded is not None or self.scanner.outbox.has_items())
 
+    @cython.final
     cdef inline object next_item(self):
         if self.encoded is None:
             return self.scanner.outbox.pop()
@@ -70,22 +73,31 @@ cdef class Pump:
             self.stage = READING
             if self.scanner.stopped:
                 self.stop_reading(None)
-        elif self.stage == READING or self.scanner.in_round:  # the parser has moved on to another round
+        elif self.scanner.in_round:  # the parser has moved on to another round
             self.stage = DONE
+        elif self.stage == READING:
+            self.stage = DRAINING
         return 0
 
+    @cython.final
     cdef inline int take(self, object chunk) except -1:
-        self.scanner.take(chunk, self.unit)
+        cdef bint taken = False
+        try:
+            self.scanner.take(chunk, self.unit)
+            taken = True
+        finally:
+            if not taken:
+                self.stage = DRAINING
+                self.scanner.end_round(True)
         if self.scanner.stopped:
             self.stop_reading(None)
         return 0
 
     cdef int stop_reading(self, object error) except -1:
         """Ends the round. A cancellation or Ctrl-C passes at once, other errors after the last item."""
-        cdef bint urgent = error is not None and not isinstance(error, Exception)
-        self.stage = DONE if urgent else DRAINING
+        self.stage = DRAINING  # so a caller who reads on after a cancellation still gets the check, or the ending
         self.scanner.end_round(error is not None)
-        if urgent:
+        if error is not None and not isinstance(error, Exception):
             raise error
         self.error = error
         return 0
@@ -107,6 +119,8 @@ cdef class Pump:
     cdef int abandon(self) except -1:
         self.scanner.enter()
         try:
+            if self.stage == UNSTARTED and not self.scanner.in_round:
+                self.change_stage()
             self.stage = DONE
             self.error = None
             if self.scanner.reading_stream == <void*>self:
@@ -129,17 +143,17 @@ cdef class Stream(Pump):
         return self
 
     def __next__(self):
+        cdef PyObject* chunk
         self.scanner.enter()
         try:
             while self.needs_chunk():
-                try:
-                    chunk = next(self.chunks, self)
-                    if chunk is self:
-                        self.stop_reading(None)
-                    else:
-                        self.take(chunk)
-                except BaseException as error:
-                    self.stop_reading(error)
+                chunk = PyIter_Next(self.chunks)  # a `try` around next() would cost a tenth of the time
+                if chunk == NULL:
+                    self.stop_at_pending()
+                else:
+                    owned = <object>chunk
+                    Py_XDECREF(chunk)
+                    self.take(owned)
             if self.has_item():
                 return self.next_item()
         finally:
@@ -150,6 +164,13 @@ cdef class Stream(Pump):
             raise StopIteration
         return ending
 
+    cdef int stop_at_pending(self) except -1:
+        try:
+            raise_pending()
+        except BaseException as error:
+            return self.stop_reading(error)
+        return self.stop_reading(None)
+
     cdef int close_source(self) except -1:
         opened = self.release_chunks()
         if opened is not None:
@@ -157,7 +178,7 @@ cdef class Stream(Pump):
         return 0
 
     def close(self):
-        """Stops early. The round is ended, so that the parser can resume it. Your source stays open."""
+        """Stops early. The round is ended, so that the parser can resume it. Closing your source is up to you."""
         if self.stage != DONE:
             self.abandon()
         self.close_source()
@@ -181,11 +202,13 @@ cdef class AsyncStream(Pump):
         try:
             while self.needs_chunk():
                 try:
-                    self.take(await next_awaitable(self.chunks))
+                    chunk = await next_awaitable(self.chunks)
                 except StopAsyncIteration:
                     self.stop_reading(None)
                 except BaseException as error:
                     self.stop_reading(error)
+                else:
+                    self.take(chunk)
             if self.has_item():
                 return self.next_item()
         finally:
@@ -202,7 +225,7 @@ cdef class AsyncStream(Pump):
             await opened.aclose()
 
     async def aclose(self):
-        """Stops early. The round is ended, so that the parser can resume it. Your source stays open."""
+        """Stops early. The round is ended, so that the parser can resume it. Closing your source is up to you."""
         if self.stage != DONE:
             self.abandon()
         await self._close_source()

@@ -114,10 +114,14 @@ cdef inline uint32_t doubtful_character(Outbox outbox) noexcept:
 
 
 cdef inline int deliver(Outbox outbox, const uint32_t* characters, Py_ssize_t count, uint32_t bits) except -1:
-    if count:
+    if count > TAIL_CHARACTERS:
         token = make_str(characters, count, bits)
-        outbox.target.add(token)
+        outbox.target.add_long(token)
         outbox.push_token(outbox.target_kind, token)
+    elif count:
+        outbox.target.add_short(characters, count, bits)
+        if outbox.collecting:
+            outbox.push_token(outbox.target_kind, make_str(characters, count, bits))
     return 0
 
 

@@ -5,6 +5,11 @@ cdef str THINKING = "thinking"
 cdef str MESSAGE = "message"
 
 
+cdef inline str exact(object text):
+    """Our fields take no subclass of str, such as an enum, so this copies one."""
+    return text if type(text) is str else getattr(str, "__str__")(text)
+
+
 @cython.final
 @cython.no_gc
 @cython.freelist(8)
@@ -22,10 +27,10 @@ cdef class Delta:
 
     __match_args__ = ("kind", "text", "thinking", "value")
 
-    def __init__(self, str kind not None, str text not None="", str thinking not None="", value=None):
-        self.kind = TEXT if kind == TEXT else THINKING if kind == THINKING else kind
-        self.text = text
-        self.thinking = thinking
+    def __init__(self, kind, text="", thinking="", value=None):
+        self.kind = TEXT if kind == TEXT else THINKING if kind == THINKING else exact(kind)
+        self.text = exact(text)
+        self.thinking = exact(thinking)
         self.boxed = (value,)
 
     @property
@@ -74,10 +79,8 @@ cdef class Event:
 
     __match_args__ = ("event", "data", "id", "retry")
 
-    def __init__(self, str event not None="message", str data not None="", str id not None="", retry=None):
-        self.event = event
-        self.data = data
-        self.id = id
+    def __init__(self, event="message", data="", id="", retry=None):
+        self.event, self.data, self.id = exact(event), exact(data), exact(id)
         self.retry = None if retry is None else int(retry)
 
     def json(self):

@@ -17,6 +17,7 @@ cdef class TokenWriter:
         """Returns the bytes to send for a delta. They are empty for one that the format has no place for."""
         return self.write(delta)
 
+    @cython.final
     cdef inline bytes write(self, Delta delta):
         cdef str token = delta.text if delta.kind is TEXT else delta.thinking
         if self.kind is None or delta.kind is not self.kind or not token:
