@@ -52,7 +52,7 @@ def draw(rows, path):
     for axes, (arrival, title) in zip(chart.subplots(1, 2, sharex=True, sharey=True), titles.items(), strict=True):
         values = [rows[arrival][name] for name in names]
         labels = [f"by hand: {name}" if name in HANDWRITTEN else name for name in names]
-        bars = axes.barh(labels, values, color=["#1f6feb" if name == "dsse" else "#afb8c1" for name in names])
+        bars = axes.barh(labels, values, color=["#1f6feb" if name.startswith("dsse") else "#afb8c1" for name in names])
         axes.bar_label(bars, [figure(value) for value in values], padding=3)
         axes.set(title=title, xlabel="nanoseconds an event (less is better)")
         axes.margins(x=0.15)
@@ -66,7 +66,8 @@ def main(results_path, chart_path):
     results = json.loads(Path(results_path).read_bytes())
     tables, spreads = read_tables(results)
     for row in tables.get("hand-written loops", {}).values():
-        row["against the best"] = f"{min(row[name] for name in HANDWRITTEN) / row['dsse']:.1f}x"
+        best = min(row[name] for name in HANDWRITTEN)
+        row["parse, stream against the best"] = f"{best / row['dsse.parse']:.1f}x, {best / row['dsse.stream']:.1f}x"
     machine = results["machine_info"]
     print(f"{machine['cpu']['brand_raw']}, Python {machine['python_version']}; nanoseconds an event, fastest round")
     print(f"The median round is slower by {statistics.median(spreads):.0%} typically, and {max(spreads):.0%} at most")

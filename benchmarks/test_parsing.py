@@ -17,7 +17,7 @@ HANDWRITTEN = {"plain": handwritten.plain, "welded": handwritten.welded, "token 
 def test_against_handwritten_loops(race, sample_of, every_shape, arrival):
     sample = sample_of(every_shape)
     chunks = ARRIVALS[arrival](sample.body)
-    parsers = {"dsse": consumers.parse if arrival == "whole" else consumers.stream, **HANDWRITTEN}
+    parsers = {"dsse.parse": consumers.parse, "dsse.stream": consumers.stream, **HANDWRITTEN}
     contenders = {name: (partial(parse, chunks), (sample.thinking, sample.text)) for name, parse in parsers.items()}
     contenders["floor: loop"] = partial(handwritten.bare_loop, chunks), len(chunks)
     contenders["floor: newlines"] = partial(handwritten.newline_scan, chunks), sample.body.count(b"\n")
@@ -28,7 +28,7 @@ def test_against_handwritten_loops(race, sample_of, every_shape, arrival):
 def test_the_whole_job_against_libraries(race, sample_of, arrival):
     sample = sample_of("English")
     chunks = ARRIVALS[arrival](sample.body)
-    parsers = {"dsse": consumers.stream, **HANDWRITTEN}
+    parsers = {"dsse.parse": consumers.parse, "dsse.stream": consumers.stream, **HANDWRITTEN}
     for name, framer in libraries.FRAMERS.items():
         parsers[f"{name} + orjson"] = lambda chunks, framer=framer: handwritten.from_payloads(framer(chunks))
     if arrival in ("whole", "live"):

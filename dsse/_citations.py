@@ -103,19 +103,23 @@ class Library:
                     if type(number) is int and number not in pages.by_cite_index:
                         pages.by_cite_index[number] = {url: result}
                         insort(self._searches.setdefault(number, []), position)
-            self._spend(_RESULT_COST * max(len(results) - _USUAL_RESULTS, 0))
+            if len(results) > _USUAL_RESULTS:
+                self._spend(_RESULT_COST * len(results))
         return pages
 
     def cited(self, marker: re.Match[str], holder: Part) -> dict[str, Any]:
         """Returns the results that a marker names, by URL."""
-        fragments = self.outline.fragments
-        for part in fragments[self._fragments_seen :]:
+        if self._fragments_seen < len(self.outline.fragments):
+            self._note_new_fragments()
+        number = int(marker[2])
+        return self._referenced(number, holder) if marker[1] == "reference" else self._numbered(number, holder)
+
+    def _note_new_fragments(self) -> None:
+        for part in self.outline.fragments[self._fragments_seen :]:
             self._unread.add(part.position)
             if type(part.fields) is dict and type(part.fields.get("id")) in (int, str):
                 self._positions.setdefault(part.fields["id"], part.position)
-        self._fragments_seen = len(fragments)
-        number = int(marker[2])
-        return self._referenced(number, holder) if marker[1] == "reference" else self._numbered(number, holder)
+        self._fragments_seen = len(self.outline.fragments)
 
     def _referenced(self, number: int, holder: Part) -> dict[str, Any]:
         try:
@@ -148,19 +152,21 @@ class Resolver:
     def resolve(self, text: str, holder: Part, before: str) -> str:
         """Returns what can be written now. `before` is the last character that was."""
         text, self.held = self.held + text, ""
-        pieces, done = [], 0
-        for marker in _MARKER.finditer(text):
+        written, done = [], 0
+        while done < len(text) and (marker := _MARKER.search(text, done)):
             piece = text[done : marker.start()]
             link = self._link(marker, holder)
             if link:
                 piece += f" {link}" if (piece[-1:] or before) in ("!", "\\") else link
             before = piece[-1:] or before
-            pieces.append(piece)
+            written.append(piece)
             done = marker.end()
-        opening = text.rfind("[", max(done, len(text) - _LONGEST_MARKER + 1))
-        if opening >= 0 and _may_become_marker(text[opening:]):
-            text, self.held = text[:opening], text[opening:]
-        return "".join(pieces) + text[done:]
+        if rest := text[done:]:
+            opening = rest.rfind("[", -_LONGEST_MARKER)
+            if opening >= 0 and _may_become_marker(rest[opening:]):
+                rest, self.held = rest[:opening], rest[opening:]
+            written.append(rest)
+        return "".join(written)
 
     def _link(self, marker: re.Match[str], holder: Part) -> str:
         if self.links is None:
@@ -174,7 +180,8 @@ class Resolver:
             if len(url) > MAX_URL_CHARACTERS or not url[:8].lower().startswith(("http://", "https://")):
                 return ""
             link = self.links[url] = f"[{len(self.links) + 1}]({_UNSAFE_IN_LINK.sub(_percent_escape, url)})"
-        self._spend(max(len(link) - _USUAL_LINK_CHARACTERS, 0))
+        if len(link) > _USUAL_LINK_CHARACTERS:
+            self._spend(len(link))
         return link
 
 

@@ -73,7 +73,7 @@ class Outline:
     def __init__(self, response: dict[str, Any]) -> None:
         self.response = response
         self.fragments: list[Part] = []
-        self.flat: dict[str, Part] = {}
+        self.flat: dict[object, Part] = {}
         self.channels: dict[str, list[Part]] = {THINKING: [], ANSWER: []}
         self.templates: list[Part] = []
         self.has_tools = False

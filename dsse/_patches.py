@@ -44,30 +44,34 @@ class Patcher:
 
     def _apply_each(self, patches: Iterable[Any], base: str, scope: Scope) -> Scope:
         route, op, loose = scope
+        value: Any
         for patch in patches:
             if type(patch) is not dict:
                 self.reporter.lost(f"expected a patch in a batch, got {describe(patch)}")
                 continue
             path, own_op, value = patch.get("p"), patch.get("o"), patch.get("v")
-            earlier_op = op
+            kind, earlier_op = type(value), op
             if own_op is not None:
                 op, loose = own_op, False
-            if type(path) is str:
+            if path is None:
+                if kind is str and not loose:
+                    loose = op == "BATCH" or self.writer.takes_no_string(route)
+            elif type(path) is str:
                 route, loose = route_to(base, path), False
-            elif path is not None:
+            else:
                 self.reporter.lost(f"expected a string as the path, got {describe(path)}")
                 continue
-            elif type(value) is str:
-                loose = loose or op == "BATCH" or self.writer.takes_no_string(route)
             try:
-                if type(value) is str and (loose or (op == "APPEND" and route.role is CONTENT)):
-                    self.writer.append_text(None if loose else route, value, aim=not base)
-                elif type(value) is list and _is_batch(value, op, own_op, path):
+                if kind is str and (loose or (op == "APPEND" and route.role is CONTENT)):
+                    self.writer.append_text(None if loose else route, value, not base)
+                elif kind is list and ((op == "BATCH" and (own_op or path is None)) or _are_patches(value)):
                     batch = route if path is not None or earlier_op == "BATCH" or base else AT_RESPONSE
                     route = batch if op == "BATCH" else route
                     self._apply_each(value, batch.path or "/", (batch, "SET", False))
                 elif value is not None or "v" in patch or op not in _OPS:
-                    append = op != "SET" and self._appends(route, op, value, own_op is None)
+                    append = op != "SET" and (
+                        (kind is list and op == "APPEND") or self._appends(route, op, value, own_op is None)
+                    )
                     if route.role is DETAIL:
                         write(self.record.root, route, append, value)
                     else:
@@ -97,9 +101,7 @@ class Patcher:
             self.reporter.unknown("path", route.name, value)
 
 
-def _is_batch(items: list[Any], op: Any, own_op: Any, path: str | None) -> bool:
-    if op == "BATCH" and (own_op is not None or path is None):
-        return True
-    # The first item decides, so that a damaged one further on is reported as lost.
+def _are_patches(items: list[Any]) -> bool:
+    """The first item decides, so that a damaged one further on is reported as lost."""
     first = items[0] if items else None
     return type(first) is dict and "v" in first and first.keys() <= _PATCH_KEYS

@@ -50,9 +50,8 @@ class Reader:
     def frame(self, name: str | None, payload: dict[str, Any]) -> None:
         if name is not None and name != "delta":
             self._event(name, payload)
-        elif "v" in payload or "p" in payload or "o" in payload:
+        elif (value := payload.get("v")) is not None or "v" in payload or "p" in payload or "o" in payload:
             self.round.has_patch = True
-            value = payload.get("v")
             if type(value) is dict and type(value.get("response")) is dict and not payload.get("p"):
                 self._snapshot(value)
             else:

@@ -7,6 +7,7 @@ import os
 from collections.abc import AsyncIterable, Iterable
 from functools import partial
 from inspect import iscoroutinefunction
+from types import AsyncGeneratorType, GeneratorType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,8 +20,13 @@ if TYPE_CHECKING:
 READ_BYTES = 64 * 1024
 ERROR_BODY_BYTES = 64 * 1024
 
+# Ruling out every client takes longer than parsing a short reply, so the commonest sources skip that.
+_PLAIN_ITERABLES = frozenset([GeneratorType, list, type(iter([]))])
+
 
 def open_sync(source: Any, lines: bool) -> Intake:
+    if type(source) in _PLAIN_ITERABLES:
+        return iter(source), lines, False, 0
     body = _body(source)
     chunks = _sliced(body) if body is not None else _read(source)
     if chunks is None:
@@ -34,6 +40,8 @@ def open_sync(source: Any, lines: bool) -> Intake:
 
 
 def open_async(source: Any, lines: bool) -> Intake:
+    if type(source) is AsyncGeneratorType:
+        return source, lines, False, 0
     body = _body(source)
     chunks = _at_once(_sliced(body)) if body is not None else _read(source, prefer_async=True)
     if chunks is None and isinstance(source, AsyncIterable):

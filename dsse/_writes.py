@@ -108,13 +108,16 @@ class Writer:
         outline = self.record.outline
         if self.delivery.stale or outline.withheld or not route.is_field:
             return None
-        if route.index is not None:
-            part = self._part_at(route)
-        elif route.key == "content" and outline.fragments:
-            part = outline.fragments[-1]
-        else:
-            part = outline.flat.get(route.segments[-1])
-        return part if part is not None and part.is_last else None
+        try:
+            if route.index is not None:
+                part = outline.fragments[route.index]
+            else:
+                part = (
+                    outline.fragments[-1] if route.key == "content" and outline.fragments else outline.flat[route.key]
+                )
+        except LookupError:
+            return None
+        return part if part.is_last else None
 
     def _ensure_fragment(self, holding_text: bool) -> None:
         fragments = find(self.record.root, AT_FRAGMENTS)
