@@ -5,7 +5,7 @@ import sys
 import urllib.request
 from contextlib import closing
 from functools import partial
-from itertools import chain
+from itertools import chain, repeat
 
 import aiohttp
 import curl_cffi.requests
@@ -57,24 +57,24 @@ def test_in_memory(race, sample_of, shape, arrival):
     race("interfaces", [shape, arrival], sample.events, contenders)
 
 
-def test_ten_thousand_streams_at_once(race):
-    sample = plain_reply(english, 300)
+@pytest.mark.parametrize("tokens", [300, 1000])
+def test_ten_thousand_streams_at_once(race, tokens):
+    sample = plain_reply(english, tokens)
     chunks, count = ARRIVALS["live"](sample.body), 10_000
-
     deltas = len(list(dsse.stream(chunks)))
 
-    def in_turn():
-        streams = [dsse.stream(chunks) for _ in range(count)]
-        for delta in chain.from_iterable(map(next, streams) for _ in range(deltas)):
-            _ = delta.text
-        return {consumers.texts(stream.reply) for stream in streams if not list(stream)}
+    def read(at_once):
+        texts = set()
+        for _ in range(count // at_once):
+            streams = [dsse.stream(chunks) for _ in range(at_once)]
+            for delta in map(next, chain.from_iterable(repeat(streams, deltas))):
+                _ = delta.text
+            texts.update(consumers.texts(stream.reply) for stream in streams if not list(stream))
+        return texts
 
     expected = {(sample.thinking, sample.text)}
-    contenders = {
-        "one after another": (lambda: {consumers.stream(chunks) for _ in range(count)}, expected),
-        "interleaved": (in_turn, expected),
-    }
-    race("10,000 live streams", ["English"], sample.events * count, contenders)
+    contenders = {"one after another": (partial(read, 1), expected), "interleaved": (partial(read, count), expected)}
+    race("10,000 live streams", [f"{tokens} tokens each"], sample.events * count, contenders)
 
 
 async def with_aiohttp(url, read):
