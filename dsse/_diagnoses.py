@@ -28,6 +28,8 @@ _CAUSES = (
     ),
     (rb"\xff\xfe|\xfe\xff|.{0,3}\x00.\x00", "UTF-16 text; save it as UTF-8, or open it with encoding='utf-16'"),
     (rb"\s*<", "an HTML page, probably a block or login page; check the request's address, cookies and headers"),
+    (rb"\x1b\[", "terminal colour codes; save the capture with colour turned off"),
+    (rb"(?:\{\"\w\":)?\xc2\xa0", "no-break spaces, as after copying from a web page; replace them with spaces"),
     (rb"b['\"]", "the repr of bytes; pass the bytes themselves, not str() of them"),
     (_GLUED_LINES, _UNENDED_LINES),
     (rb"https?://", "a URL; dsse sends no requests, so pass the response of your HTTP client"),
@@ -38,14 +40,17 @@ def excerpt(data: bytes) -> str:
     return repr(data[:60].decode(errors="replace")) + ("..." if len(data) > 60 else "")
 
 
+def _likely_cause(data: bytes) -> str | None:
+    return next((cause for pattern, cause in _CAUSES if re.match(pattern, data, re.DOTALL)), None)
+
+
 def identify(data: bytes) -> str:
-    """Describes the first thing that came in a round with no DeepSeek frame."""
-    for pattern, cause in _CAUSES:
-        if re.match(pattern, data, re.DOTALL):
-            return f"{excerpt(data)}: {cause}"
+    """Describes bytes that came where a frame or a stream should have."""
+    if cause := _likely_cause(data):
+        return f"{excerpt(data)}: {cause}"
     if "\ufffd" in data[:256].decode(errors="replace")[:-1]:
         return f"{excerpt(data)}: bytes that are not UTF-8, perhaps compressed; decompress or decode them first"
-    if len(data) <= 1024 and not data.startswith((b"{", b"[")) and b": " not in data:
+    if len(data) <= 1024 and not data.startswith(b"[") and b"{" not in data and b": " not in data:
         return f"{excerpt(data)}; if that is a file name, pass pathlib.Path(name), since a str is the body itself"
     return excerpt(data)
 
@@ -67,6 +72,8 @@ def why_lost(payload: bytes) -> str:
         cause = f"it is not valid JSON ({error.msg})"
         if payload.startswith(b"data:"):
             cause = "it still has its field name; feed_event takes only the payload, and feed_line the whole line"
+        elif likely := _likely_cause(payload[:12]):
+            cause += f"; it has {likely}"
         elif not payload.endswith(b"}"):
             cause += "; it is cut short, as when lines=True is given chunks, or lines that were split at U+2028"
     else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from dsse._diagnoses import EMPTY, OPENAI_STYLE, excerpt, identify, is_cut_start, why_lost
+from dsse._diagnoses import EMPTY, OPENAI_STYLE, identify, is_cut_start, why_lost
 from dsse._errors import LimitError
 from dsse._fragments import ANSWER, THINKING
 from dsse._scanner import load_object
@@ -57,7 +57,7 @@ class Round:
         elif line.lstrip() == b"{" or (line.startswith(b"{") and not self._is_stream() and _HOLDS_A_VALUE not in line):
             self.document, self.open_objects = bytearray(line), 1
         elif _HOLDS_A_VALUE in line and not line.startswith(b"{"):
-            self._lose(line, f"expected `data: ` and a frame, got {excerpt(line)}")
+            self._lose(line, is_stray=True)
         else:
             self.not_a_frame(line, line.partition(b":")[0])
         return None
@@ -95,17 +95,17 @@ class Round:
     def not_a_frame(self, text: bytes, name: bytes) -> None:
         """Takes a terminated line or payload that is no JSON object."""
         if text.startswith(b"{") or _HOLDS_A_VALUE in text:
-            self._lose(text, "")
+            self._lose(text)
             return
         self.note_foreign(text)
         if not self.http_status:
             short_name = name[:_LONGEST_NAME].decode(errors="replace")
             self.reporter.unknown("payload", short_name, text.decode(errors="replace"))
 
-    def _lose(self, text: bytes, cause: str) -> None:
+    def _lose(self, text: bytes, is_stray: bool = False) -> None:
         self.note_foreign(text)
         if not self.http_status and self.reporter.record.damage is None:
-            self.reporter.lost(cause or why_lost(text))
+            self.reporter.lost(f"expected `data: ` and a frame, got {identify(text)}" if is_stray else why_lost(text))
 
     def cut(self, text: bytes) -> None:
         """Takes the line or payload that the round stopped in."""
@@ -115,7 +115,7 @@ class Round:
             self.note_foreign(text)
         first, _, rest = text.partition(b"\n")
         if rest.startswith(b"{") and _HOLDS_A_VALUE in rest:  # with no blank lines, a bad frame swallows the rest
-            self._lose(first, "")
+            self._lose(first)
 
     def wants_sample(self) -> bool:
         return self.foreign is None and not self._is_stream()

@@ -175,6 +175,7 @@ def test_output_streams_as_input_arrives(command):
 
 @posix_only
 def test_a_closed_pipe_and_ctrl_c_are_quiet():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # in a background job, children would inherit "ignore"
     for expected in (141, 130):
         with start("text", "-") as process:
             process.stdin.write(START)

@@ -21,6 +21,8 @@ PAYLOADS = [event.data for event in dsse.events(WHOLE)]
         ([wire.snapshot(wire.answer("x" * 9000)).strip(), wire.FINISHED.strip()], "lines=True"),
         ([b": ping", *wire.RATE_LIMITED.splitlines()], "lines=True"),
         ([b"HTTP/2 200", b"server: x", b"", *WHOLE.splitlines()], "lines=True"),
+        (WHOLE.replace(b"data: ", "data:\xa0".encode()), "no-break spaces"),
+        (wire.START + b"\x1b[32m" + wire.REST, "colour codes"),
         (str(WHOLE), "repr of bytes"),
         ("抓包 2025-01-01T10:00", "pathlib.Path"),
         (PAYLOADS, "feed_event"),

@@ -1,0 +1,140 @@
+"""Runs the examples of the manual as a reader would, and compares what they print with what it shows."""
+
+import os
+import re
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+import dsse
+import wire
+
+httpx = pytest.importorskip("httpx")
+openai = pytest.importorskip("openai")
+pytestmark = [pytest.mark.spawns, pytest.mark.skipif(os.name != "posix", reason="the examples use a POSIX shell")]
+
+ROOT = Path(__file__).parent.parent
+PAGES = [*ROOT.glob("README*.md"), *sorted(ROOT.glob("docs/*.md"))]
+ADDRESS = "http://127.0.0.1:8765/"
+ENVIRONMENT = os.environ | {
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    "PYTHONUTF8": "1",
+    "COLUMNS": "120",
+    "LINES": "50",
+}
+
+
+def blocks(page):
+    return re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", page.read_text(encoding="utf-8"))
+
+
+def examples(page):
+    return [code for language, code in blocks(page) if language == "python"]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "text" in dict(blocks(page))], ids=lambda page: page.name)
+def test_the_examples_print_what_the_page_shows(page, tmp_path, replay):
+    def run(command):
+        return subprocess.check_output(command, cwd=tmp_path, env=ENVIRONMENT).decode()
+
+    if page.name == "browser.md" and not shutil.which("chromium"):
+        pytest.skip("needs chromium on the PATH")
+    address, output = ADDRESS, None
+    for language, code in blocks(page):
+        if language == "text":
+            assert output == code
+        elif language == "python":
+            output = run([sys.executable, "-c", code.replace(ADDRESS, address)])
+        elif language == "sh":
+            for line in code.splitlines():
+                words = shlex.split(line, comments=True)
+                if words[:2] == ["dsse", "replay"]:
+                    bodies = [(tmp_path / word).read_bytes() for word in words[2:] if word.endswith(".sse")]
+                    address = replay(*bodies, options=words[2 : -len(bodies)])
+                elif words[:1] in (["dsse"], ["tail"]):
+                    output = run(["sh", "-c", line])
+
+
+def test_the_links_lead_somewhere():
+    for page in PAGES:
+        prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"))
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+            target = (page.parent / file if file else page).read_text(encoding="utf-8")
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.lower(), (page.name, anchor)
+
+
+def test_the_examples_pass_mypy_and_a_wrong_kind_or_outcome_does_not(tmp_path):
+    pytest.importorskip("mypy")
+    for number, code in enumerate(code for page in PAGES for code in examples(page)):
+        (tmp_path / f"example{number}.py").write_text(code, encoding="utf-8")
+    (tmp_path / "wrong.py").write_text(
+        "import dsse\n"
+        "next(dsse.stream(b'')).kind == 'txet'\n"
+        "dsse.parse(b'').outcome == 'done'\n"
+        "dsse.stream(b'', markers='links')\n"
+        "dsse.astream([b''])\n"
+        "next(dsse.openai.stream(b'', model='m')).text\n"
+    )
+    shutil.copytree(Path(dsse.__file__).parent, tmp_path / "dsse")  # mypy cannot follow an editable install
+    command = [sys.executable, "-m", "mypy", "--strict", "--allow-untyped-calls", "--python-version", "3.12", "."]
+    report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert re.findall(r"(?m)^(\S+:\d+): error", report) == [f"wrong.py:{line}" for line in range(2, 7)], report
+
+
+@contextmanager
+def proxy(folder, upstream):
+    (folder / "proxy.py").write_text(examples(ROOT / "docs/proxy.md")[0].replace(ADDRESS, upstream), encoding="utf-8")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        command = [sys.executable, "-m", "uvicorn", "proxy:app", "--log-level", "error", "--fd", str(listener.fileno())]
+        with subprocess.Popen(command, cwd=folder, pass_fds=[listener.fileno()]) as process:
+            try:
+                yield f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+            finally:
+                process.kill()
+
+
+ASK = {"model": "m", "messages": [{"role": "user", "content": "tea?"}], "stream": True}
+
+
+def test_the_proxy_streams_a_reply_and_answers_a_rate_limit_with_429(tmp_path, replay):
+    with proxy(tmp_path, replay(wire.DEMO, wire.RATE_LIMITED, b"<html>")) as url:
+        chat = openai.OpenAI(base_url=url, api_key="unused", max_retries=0).chat.completions
+        text = "".join(chunk.choices[0].delta.content or "" for chunk in chat.create(**ASK))
+        assert text == dsse.parse(wire.DEMO).render(markers="link")
+        with pytest.raises(openai.RateLimitError):
+            chat.create(**ASK)
+        with pytest.raises(openai.InternalServerError, match="HTML"):
+            chat.create(**ASK)
+
+
+def test_the_proxy_closes_its_upstream_when_its_client_leaves(tmp_path):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as upstream,
+        proxy(tmp_path, f"http://127.0.0.1:{upstream.getsockname()[1]}/") as url,
+    ):
+        upstream.settimeout(60)
+        with socket.create_connection(("127.0.0.1", httpx.URL(url).port), timeout=60) as client:
+            body = b'{"messages":[{"content":"tea?"}]}'
+            client.sendall(b"POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: 33\r\n\r\n" + body)
+            connection, _ = upstream.accept()
+            connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n" + wire.START)
+            assert client.recv(12) == b"HTTP/1.1 200"
+        with connection:
+            connection.settimeout(10)
+            while connection.recv(4096):  # the request, then the end; an upstream left open would time out
+                pass
+
+
+def test_public_names_have_docstrings():
+    for module in (dsse, dsse.openai, dsse.anthropic):
+        for name in module.__all__:
+            public = getattr(module, name)
+            assert public.__doc__, name
+            for member in dir(public) if name in ("Parser", "Reply", "EventParser", "Stream", "Encoder") else ():
+                assert member.startswith("_") or getattr(public, member).__doc__, (name, member)
