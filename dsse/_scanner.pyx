@@ -4,6 +4,8 @@
 The parts make one extension so that the C compiler can inline across them. Each uses only those above it.
 """
 
+# No list comprehensions here: when the list cannot grow, the code that Cython 3.3 makes for one frees the item twice.
+
 include "_scanner_parts/c_api.pxi"
 include "_scanner_parts/buffers.pxi"
 include "_scanner_parts/unicode.pxi"

@@ -46,6 +46,7 @@ def main():
             assert parser.reply.outcome != "finished" or parser.reply.text == text
     for allocation in range(400):
         failures += fails(allocation, list, dsse.stream(CHUNKS))
+        failures += fails(allocation, dsse.parse(wire.DEMO).to_dict) + fails(allocation, repr, dsse.Delta("text", "ab"))
     print(failures)
 
 

@@ -43,8 +43,8 @@ def test_the_examples_print_what_the_page_shows(page, tmp_path, replay):
     def run(command):
         return subprocess.check_output(command, cwd=tmp_path, env=ENVIRONMENT).decode()
 
-    if page.name == "browser.md" and not shutil.which("chromium"):
-        pytest.skip("needs chromium on the PATH")
+    if page.name == "browser.md" and (not shutil.which("chromium") or "LD_PRELOAD" in os.environ):
+        pytest.skip("needs chromium on the PATH, which does not start under a preloaded sanitizer")
     address, output = ADDRESS, None
     for language, code in blocks(page):
         if language == "text":

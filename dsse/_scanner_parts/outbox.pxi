@@ -105,4 +105,7 @@ cdef class Outbox:
         if self.count == 0:
             return [] if self.run is None else [self.take_run()]
         self.close_run()
-        return [self.pop() for _ in range(self.count - self.head)]
+        cdef list items = self.slots[self.head:self.count]
+        while self.count:
+            self.pop()
+        return items

@@ -101,7 +101,10 @@ cdef object copy_node(object node, int depth):
     if depth > 512:  # twice what the limits let a tree reach
         raise RecursionError("the value is nested too deeply")
     if type(node) is list:
-        return [copy_node(item, depth + 1) for item in <list>node]
+        items = []
+        for item in <list>node:
+            items.append(copy_node(item, depth + 1))
+        return items
     if type(node) is not dict:
         return node
     fields = (<dict>node).copy()

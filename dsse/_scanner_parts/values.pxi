@@ -50,9 +50,10 @@ cdef class Delta:
         return Delta, self.fields()
 
     def __repr__(self):
-        named = [f", {name}={text!r}" for name, text in ((TEXT, self.text), (THINKING, self.thinking)) if text]
+        text = f", text={self.text!r}" if self.text else ""
+        thinking = f", thinking={self.thinking!r}" if self.thinking else ""
         value = "" if self.value is None else f", value={self.value!r}"
-        return f"Delta({self.kind!r}{''.join(named)}{value})"
+        return f"Delta({self.kind!r}{text}{thinking}{value})"
 
 
 cdef inline Delta make_token_delta(str kind, str token):
