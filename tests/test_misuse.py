@@ -144,6 +144,7 @@ def test_objects_that_are_made_in_odd_ways():
 
 
 @pytest.mark.spawns
+@pytest.mark.skipif(sys.version_info >= (3, 12), reason="newer CPythons themselves crash when some allocations fail")
 def test_an_allocation_that_fails_never_gives_a_wrong_answer():
     pytest.importorskip("_testcapi")
     script = Path(__file__).with_name("fail_allocations.py")
