@@ -113,6 +113,7 @@ def test_one_bad_file_does_not_stop_the_rest(save, tmp_path):
 def test_events_are_json_lines():
     _, output, _ = run("events", "-", stdin=b"id: 1\nevent: e\ndata: a\ndata: b\n\n")
     assert output == '{"event":"e","data":"a\\nb","id":"1","retry":null}\n'
+    assert "left out" in run("events", "-", stdin=b"data: a\n\ndata: b")[2]
     assert run("events", "-", stdin=b"<html>")[0] == 5
 
 

@@ -78,13 +78,18 @@ def run_json(arguments: Namespace, console: Console) -> int:
 
 def run_events(arguments: Namespace, console: Console) -> int:
     def print_events(capture: Capture) -> None:
-        named, event = _named(capture, arguments), None
-        for event in dsse.events(capture):
-            retry = event.retry if event.retry is None or event.retry < 2**63 else str(event.retry)  # orjson's limit
-            fields = {**named, "event": event.event, "data": event.data, "id": event.id, "retry": retry}
-            console.write_utf8(dump_line(fields) + b"\n")
+        named, parser, event = _named(capture, arguments), dsse.EventParser(), None
+        for chunk in capture:
+            for event in parser.feed(chunk):
+                # orjson writes no integer beyond 64 bits.
+                retry = event.retry if event.retry is None or event.retry < 2**63 else str(event.retry)
+                fields = {**named, "event": event.event, "data": event.data, "id": event.id, "retry": retry}
+                console.write_utf8(dump_line(fields) + b"\n")
+        has_unfinished = bool(parser.feed(b"\n\n"))
         if event is None:
             raise dsse.BrokenStreamError("no events: expected UTF-8 `data:` lines, each event ended by a blank line")
+        if has_unfinished:
+            console.warn(f"{capture.name}: no blank line ends the last event, so by the standard it is left out")
 
     return for_each_file(arguments.files, console, print_events)
 
