@@ -77,9 +77,12 @@ def consume(chunks, markers):
 
 def seconds(chunks, markers):
     gc.collect()
+    gc.disable()  # its full passes set in between the two sizes, which would look like growth
     start = time.process_time()
     consume(chunks, markers)
-    return time.process_time() - start
+    spent = time.process_time() - start
+    gc.enable()
+    return spent
 
 
 def peak_bytes(chunks, markers):
