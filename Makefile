@@ -52,7 +52,7 @@ fuzz: .venv/installed .venv/group-fuzz .venv/group-build
 
 bench: .venv/installed .venv/group-bench
 	mkdir -p build
-	$(BIN)/pytest benchmarks --benchmark-quiet --benchmark-max-time=0.5 --benchmark-json=build/benchmarks.json $(ARGS)
+	$(BIN)/pytest benchmarks --benchmark-quiet --benchmark-max-time=1 --benchmark-json=build/benchmarks.json $(ARGS)
 	$(BIN)/python benchmarks/report.py build/benchmarks.json build/benchmarks.svg
 
 bench-limits: .venv/installed

@@ -137,6 +137,7 @@ def test_over_loopback(race, sample_of, capture, client, arrival):
             server.kill()
 
 
+@pytest.mark.benchmark(min_rounds=40)
 def test_processes(race, sample_of, capture, monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # an installed package has its bytecode
 

@@ -24,6 +24,7 @@ def test_against_handwritten_loops(race, sample_of, every_shape, arrival):
     race("hand-written loops", [getattr(every_shape, "name", every_shape), arrival], sample.events, contenders)
 
 
+@pytest.mark.benchmark(min_rounds=20)
 @pytest.mark.parametrize("arrival", ARRIVALS)
 def test_the_whole_job_against_libraries(race, sample_of, arrival):
     sample = sample_of("English")
@@ -37,6 +38,7 @@ def test_the_whole_job_against_libraries(race, sample_of, arrival):
     race("the whole job", [arrival], sample.events, contenders)
 
 
+@pytest.mark.benchmark(min_rounds=20)
 @pytest.mark.parametrize("arrival", ARRIVALS)
 def test_framing_against_libraries(race, sample_of, arrival):
     sample = sample_of("English")

@@ -44,6 +44,14 @@ def test_the_hot_path_takes_a_token_exactly_as_orjson_does(token):
         assert wire.text_of(deltas) == parser.reply.text == expected
 
 
+@pytest.mark.parametrize("scrap", mutations.SCRAPS)
+@pytest.mark.parametrize("markers", ["keep", "strip"])
+def test_an_odd_token_deep_in_a_long_run_is_read_as_on_the_general_path(scrap, markers):
+    start = wire.snapshot(wire.search("https://a.example/"), wire.answer("")) + wire.tokens("")
+    run = wire.bare("a", "bcdefghijk" * 20) * 15
+    invariants.check_parser([start + run + b'data: {"v":"x%s"}\n\n' % scrap + run], [1000], markers)
+
+
 def test_every_character_survives_the_hot_path():
     characters = [chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000]
     pieces = ["".join(characters[at : at + 64]) for at in range(0, len(characters), 64)]

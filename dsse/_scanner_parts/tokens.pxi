@@ -66,33 +66,64 @@ cdef inline Cursor open_token(Cursor at, Cursor end, bint is_line) noexcept:
     return at + 7 if starts_with(at, end, b'{"v": "', 7) else NULL
 
 
-cdef inline Cursor read_token(
-    Cursor at, Cursor end, uint32_t doubtful, uint32_t** free, uint32_t* bits
-) noexcept:
+cdef inline Cursor read_character(Cursor at, Cursor end, uint32_t doubtful, uint32_t* character) noexcept:
+    """Reads one character of a token; `at` is before `end`, and not at a quote. Returns NULL at any doubt."""
+    cdef uint32_t escaped = 0
+    character[0] = at[0]
+    if character[0] >= 0x80:
+        return read_multibyte(at, end, character)
+    if character[0] == c"\\":
+        at = read_escape(at, end, &escaped)
+        character[0] = escaped
+    elif character[0] >= 0x20:
+        at += 1
+    else:
+        return NULL
+    if character[0] == doubtful:
+        return NULL
+    return at
+
+
+cdef inline Cursor read_token(Cursor at, Cursor end, uint32_t doubtful, uint32_t** free, uint32_t* bits) noexcept:
     """Decodes a token to `free`, which has room for LONGEST_TOKEN characters. Returns the end of its frame, or NULL."""
     cdef uint32_t character
-    cdef uint32_t escaped = 0
     if end - at > LONGEST_TOKEN:
         end = at + LONGEST_TOKEN
     while at < end:
-        character = at[0]
-        if character >= 0x80:
-            at = read_multibyte(at, end, &character)
-        elif character == c'"':
+        if at[0] == c'"':
             return at + 2 if end - at > 1 and at[1] == c"}" else NULL
-        elif character == c"\\":
-            at = read_escape(at, end, &escaped)
-            character = escaped
-        elif character >= 0x20:
-            at += 1
-        else:
-            return NULL
-        if at == NULL or character == doubtful:
-            return NULL
+        at = read_character(at, end, doubtful, &character)
+        if at == NULL:
+            break
         free[0][0] = character
         free[0] += 1
         bits[0] |= character
     return NULL
+
+
+cdef Cursor read_wire_tokens(
+    Cursor frame, Cursor end, uint32_t doubtful, uint32_t** run_end, uint32_t* run_bits, int64_t* lines
+) noexcept:
+    """Reads on while frames have the wire's own spelling, with one bounds check a step. Returns the frame it left."""
+    cdef uint32_t* free = run_end[0]
+    cdef uint32_t character, bits = run_bits[0]
+    cdef Cursor at = frame + 12
+    end -= 16
+    while at <= end:
+        if at[0] == c'"':
+            if memcmp(at, b'"}\n\ndata: {"v":"', 16) != 0:
+                break
+            frame, run_end[0], run_bits[0] = at + 4, free, bits
+            lines[0] += 2
+            at += 16
+        else:
+            at = read_character(at, at + 16, doubtful, &character)
+            if at == NULL:
+                break
+            free[0] = character
+            free += 1
+            bits |= character
+    return frame
 
 
 cdef inline Cursor close_frame(Cursor at, Cursor end, int64_t* lines) noexcept:
@@ -145,7 +176,12 @@ cdef inline Cursor take_tokens(Outbox outbox, Cursor at, Cursor end, int64_t lon
     cdef uint32_t run_bits = 0, bits, doubtful = doubtful_character(outbox)
     cdef int64_t passed = 0
     cdef Cursor ahead
+    cdef int64_t window
     while at < end:
+        # Whatever lies in this window fits the limit, and leaves room in the run for one more token.
+        window = min(end - at, longest, RUN_CHARACTERS - LONGEST_TOKEN - (run_end - <uint32_t*>run))
+        if window > 64 and starts_with(at, end, b'data: {"v":"', 12):
+            at = read_wire_tokens(at, at + window, doubtful, &run_end, &run_bits, &passed)
         free, bits = run_end, run_bits
         ahead = open_token(at, end, True)
         if ahead != NULL:
@@ -156,7 +192,7 @@ cdef inline Cursor take_tokens(Outbox outbox, Cursor at, Cursor end, int64_t lon
         if ahead == NULL:
             break
         at, run_end, run_bits = ahead, free, bits
-        if run_end - <uint32_t*>run > RUN_CHARACTERS - LONGEST_TOKEN:
+        if run_end - <uint32_t*>run > RUN_CHARACTERS - 2 * LONGEST_TOKEN:
             deliver(outbox, run, run_end - <uint32_t*>run, run_bits)
             run_end, run_bits = run, 0
     deliver(outbox, run, run_end - <uint32_t*>run, run_bits)
