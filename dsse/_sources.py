@@ -35,7 +35,7 @@ def open_sync(source: Any, lines: bool) -> Intake:
         return iter(source), lines, False, 0
     if isinstance(chunks, AsyncIterable):
         raise _wrong_source(source, is_async=True)
-    status = _bad_status(source)
+    chunks, status = iter(chunks), _bad_status(source)
     return _start_of(chunks) if status else chunks, False, hasattr(chunks, "close") or bool(status), status
 
 
@@ -48,7 +48,7 @@ def open_async(source: Any, lines: bool) -> Intake:
         return aiter(source), lines, False, 0
     if not isinstance(chunks, AsyncIterable):
         raise _wrong_source(source, is_sync=chunks is not None or isinstance(source, Iterable))
-    status = _bad_status(source)
+    chunks, status = aiter(chunks), _bad_status(source)
     return _async_start_of(chunks) if status else chunks, False, hasattr(chunks, "aclose") or bool(status), status
 
 

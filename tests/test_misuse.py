@@ -7,6 +7,7 @@ import sys
 import threading
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -149,3 +150,11 @@ def test_an_allocation_that_fails_never_gives_a_wrong_answer():
     pytest.importorskip("_testcapi")
     script = Path(__file__).with_name("fail_allocations.py")
     assert int(subprocess.check_output([sys.executable, script])) > 100
+
+
+def test_a_client_may_return_any_iterable():
+    assert dsse.parse(SimpleNamespace(iter_content=lambda: [START, REST])).text == TEXT
+    with pytest.raises(TypeError):
+        dsse.parse(SimpleNamespace(iter_content=lambda: 5))
+    with pytest.raises(TypeError):
+        dsse.Stream(dsse.Parser(), (5, False, False, 0), True)

@@ -139,6 +139,9 @@ cdef class Pump:
 cdef class Stream(Pump):
     """An iterator over one HTTP response, with `reply`, `close()` and `with`."""
 
+    def __cinit__(self):
+        self.chunks = iter(self.chunks)  # PyIter_Next does not check that it is given an iterator
+
     def __iter__(self):
         return self
 
