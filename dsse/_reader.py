@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import orjson
 
-from dsse import _diagnoses, _endings
+from dsse import _endings, _upstream
 from dsse._citations import check_markers
 from dsse._deltas import Delivery
 from dsse._errors import BrokenStreamError, LimitError
@@ -153,7 +153,7 @@ class Reader:
 
     def _hint(self, payload: dict[str, Any]) -> None:
         if payload.get("type") == "error":
-            self.record.failure = self.round.failure = _diagnoses.failure_in_hint(payload)
+            self.record.failure = self.round.failure = _upstream.failure_in_hint(payload)
         elif type(tip := payload.get("content")) is str and tip:
             self.record.hints.append(tip)
             self.outbox.send("tip", tip)
@@ -162,9 +162,9 @@ class Reader:
         """Knows a payload by its shape, for recordings that have lost the event names."""
         if name := _event_by_shape(payload):
             self._event(name, payload)
-        elif snapshot := _diagnoses.ended_reply_in(payload):
+        elif snapshot := _upstream.ended_reply_in(payload):
             self._snapshot(snapshot)
-        elif failure := _diagnoses.failure_in_body(payload):
+        elif failure := _upstream.failure_in_body(payload):
             self.record.failure = self.round.failure = failure
             self.round.has_event = True
         elif "code" in payload:  # the success of some other request, such as an upload
