@@ -116,8 +116,18 @@ def _read(source: Any, prefer_async: bool = False) -> Any:
     if hasattr(source, "aiter_content"):
         return source.aiter_content()
     if callable(getattr(source, "body", None)):  # Playwright
-        return _awaited(source.body) if iscoroutinefunction(source.body) else _called(source.body)
+        return _read_playwright(source)
     return _read_file(source)
+
+
+def _read_playwright(response: Any) -> Any:
+    content_type = getattr(response, "headers", {}).get("content-type", "").lower()
+    if content_type.startswith("text/event-stream") and "utf-8" not in content_type:
+        raise ValueError(
+            "this stream does not declare charset=utf-8, so Chromium garbles the body that it gives Playwright; "
+            "copy the stream inside the page and feed it to a Parser instead"
+        )
+    return _awaited(response.body) if iscoroutinefunction(response.body) else _called(response.body)
 
 
 def _read_requests(response: Any) -> Iterator[bytes]:

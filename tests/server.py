@@ -19,6 +19,7 @@ class Script:
     framing: str = "chunked"  # or "close", or "length"
     gzip: bool = False
     drop: bool = False
+    content_type: str = "text/event-stream"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -30,7 +31,7 @@ class Handler(BaseHTTPRequestHandler):
         script = self.server.scripts.pop(0)
         pieces = compress(script.pieces) if script.gzip else script.pieces
         self.send_response(script.status)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", script.content_type)
         self.send_header("Connection", "close")
         if script.gzip:
             self.send_header("Content-Encoding", "gzip")

@@ -1,6 +1,8 @@
 """The real HTTP clients against a real server."""
 
 import asyncio
+import os
+import shutil
 import urllib.error
 import urllib.request
 from contextlib import AsyncExitStack, closing
@@ -224,3 +226,22 @@ def test_the_wrong_twin_is_named(client, server):
 def test_a_request_that_was_not_entered_is_named(server):
     with pytest.raises(TypeError, match="`with`"):
         dsse.stream(httpx.stream("POST", server.url))
+
+
+@pytest.mark.skipif(not shutil.which("chromium") or "LD_PRELOAD" in os.environ, reason="needs chromium, unsanitized")
+def test_a_response_of_async_playwright(server):
+    playwright = pytest.importorskip("playwright.async_api")
+
+    async def main(content_type):
+        async with playwright.async_playwright() as driver:
+            page = await (await driver.chromium.launch(executable_path=shutil.which("chromium"))).new_page()
+            await page.route(server.url, lambda route: route.fulfill(body="a page"))
+            await page.route("**/favicon.ico", lambda route: route.abort())
+            await page.goto(server.answer(WHOLE, content_type=content_type))
+            async with page.expect_response("**/completion") as caught:
+                await page.evaluate("fetch('/completion').then(response => response.text())")
+            return await dsse.aparse(await caught.value)
+
+    assert asyncio.run(main("text/event-stream; charset=utf-8")).to_dict() == dsse.parse(WHOLE).to_dict()
+    with pytest.raises(ValueError, match="garbles"):
+        asyncio.run(main("text/event-stream"))

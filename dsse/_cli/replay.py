@@ -18,7 +18,7 @@ from dsse._cli.files import Capture, Exit, for_each_file
 from dsse._sources import READ_BYTES
 
 _EVENT_END = re.compile(rb"\n\r?\n|\r\r")
-_CONTENT_TYPES = {b"{": "application/json", b"<": "text/html; charset=utf-8"}
+_MEDIA_TYPES = {b"{": "application/json", b"<": "text/html"}
 
 
 class _Server(socketserver.ThreadingTCPServer):
@@ -59,7 +59,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.server.next_capture(f"{self.command} {self.path.partition('?')[0]}")
         arguments = self.server.arguments
         self.send_response(200)
-        self.send_header("Content-Type", _CONTENT_TYPES.get(body[:1] * (b"\ndata:" not in body), "text/event-stream"))
+        media_type = "text/event-stream" if b"\ndata:" in body else _MEDIA_TYPES.get(body[:1], "text/event-stream")
+        self.send_header("Content-Type", f"{media_type}; charset=utf-8")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         for index, chunk in enumerate(_chunks(body[: arguments.cut_after], arguments.chunk_bytes)):
