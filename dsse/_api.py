@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+from dsse._inputs import open_async, open_sync
 from dsse._parser import one_round_parser
 from dsse._scanner import MAX_EVENT_BYTES, MAX_STREAM_BYTES, AsyncStream, EventParser, Stream
-from dsse._sources import open_async, open_sync
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dsse._citations import Markers
+    from dsse._inputs import AsyncSource, Intake, SyncSource
     from dsse._reply import Reply
     from dsse._scanner import Delta, Event, LineScanner
-    from dsse._sources import Intake
-    from dsse._types import AsyncSource, SyncSource
 
 
 def parse(
@@ -88,13 +87,13 @@ def events(source: SyncSource, *, lines: bool = False, max_event_bytes: int = MA
 
     `source` and `lines` are as for `parse`. A response whose status is not 2xx raises `UpstreamError`.
     """
-    intake = open_sync(source, lines)
+    intake = open_sync(source, lines=lines)
     return Stream(_event_scanner(intake, max_event_bytes), intake, True)
 
 
 def aevents(source: AsyncSource, *, lines: bool = False, max_event_bytes: int = MAX_EVENT_BYTES) -> AsyncStream[Event]:
     """`events` for an async source."""
-    intake = open_async(source, lines)
+    intake = open_async(source, lines=lines)
     return AsyncStream(_event_scanner(intake, max_event_bytes), intake, True)
 
 

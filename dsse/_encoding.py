@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any, Literal
 import orjson
 
 from dsse._errors import LimitError, UpstreamError
+from dsse._inputs import open_async, open_sync
 from dsse._parser import one_round_parser
 from dsse._scanner import MAX_EVENT_BYTES, MAX_STREAM_BYTES, AsyncStream, Stream, TokenWriter, dump_line
-from dsse._sources import open_async, open_sync
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
     from dsse._citations import Markers
+    from dsse._inputs import AsyncSource, SyncSource
     from dsse._reply import Reply
     from dsse._scanner import Delta
-    from dsse._types import AsyncSource, SyncSource
 
 Thinking = Literal["field", "tags", "omit"]
 Ending = Literal["answered", "called_tools", "filtered", "incomplete"]
@@ -195,7 +195,7 @@ class BaseEncoder(TokenWriter):
         error event. `thinking` is "field", "tags" or "omit". The rest is as for `dsse.stream`.
         """
         parser = one_round_parser(markers, MAX_EVENT_BYTES, MAX_STREAM_BYTES)
-        return Stream(parser, open_sync(source, lines), False, cls(model=model, thinking=thinking))
+        return Stream(parser, open_sync(source, lines=lines), False, cls(model=model, thinking=thinking))
 
     @classmethod
     def _astream(
@@ -209,7 +209,7 @@ class BaseEncoder(TokenWriter):
     ) -> AsyncStream[bytes]:
         """`stream` for an async source."""
         parser = one_round_parser(markers, MAX_EVENT_BYTES, MAX_STREAM_BYTES)
-        return AsyncStream(parser, open_async(source, lines), False, cls(model=model, thinking=thinking))
+        return AsyncStream(parser, open_async(source, lines=lines), False, cls(model=model, thinking=thinking))
 
 
 def whole_message(reply: Reply, markers: Markers, thinking: Thinking, tool_calls: Iterable[ToolCall]) -> Message:

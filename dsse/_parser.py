@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from dsse._inputs import open_async, open_sync
 from dsse._reader import Reader
 from dsse._scanner import MAX_EVENT_BYTES, MAX_STREAM_BYTES, AsyncStream, FrameScanner, Stream
-from dsse._sources import open_async, open_sync
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dsse._citations import Markers
+    from dsse._inputs import AsyncSource, SyncSource
     from dsse._reply import Reply
     from dsse._scanner import Delta
-    from dsse._types import AsyncSource, SyncSource
 
 
 class Parser(FrameScanner):
@@ -41,11 +41,11 @@ class Parser(FrameScanner):
 
     def stream(self, source: SyncSource, *, lines: bool = False, check: bool = True) -> Stream[Delta]:
         """Reads one round from `source`, then ends it. The arguments are those of `dsse.stream`."""
-        return Stream(self, open_sync(source, lines), check)
+        return Stream(self, open_sync(source, lines=lines), check)
 
     def astream(self, source: AsyncSource, *, lines: bool = False, check: bool = True) -> AsyncStream[Delta]:
         """`stream` for an async source."""
-        return AsyncStream(self, open_async(source, lines), check)
+        return AsyncStream(self, open_async(source, lines=lines), check)
 
 
 def one_round_parser(

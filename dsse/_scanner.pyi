@@ -4,10 +4,9 @@ from typing import Any, Final, Generic, Literal, TypeAlias, final
 
 from typing_extensions import Self, TypeVar, disjoint_base
 
+from dsse._inputs import Chunk, Intake
 from dsse._reader import Reader
 from dsse._reply import Reply
-from dsse._sources import Intake
-from dsse._types import Chunk
 
 _Kind: TypeAlias = Literal[
     "text", "thinking", "retract", "refusal", "tip", "tool", "unknown", "ready", "status", "title"

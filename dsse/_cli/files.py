@@ -10,7 +10,7 @@ from enum import IntEnum
 
 import dsse
 from dsse._cli.console import Console
-from dsse._sources import READ_BYTES
+from dsse._inputs import READ_BYTES
 
 _PROGRESS_AFTER_SECONDS = 0.5
 _PROGRESS_EVERY_SECONDS = 0.1

@@ -15,7 +15,7 @@ from typing import Any
 
 from dsse._cli.console import Console
 from dsse._cli.files import Capture, Exit, for_each_file
-from dsse._sources import READ_BYTES
+from dsse._inputs import READ_BYTES
 
 _EVENT_END = re.compile(rb"\n\r?\n|\r\r")
 _MEDIA_TYPES = {b"{": "application/json", b"<": "text/html"}

@@ -1,6 +1,4 @@
-"""The types of a source, for type checkers. Nothing imports this at run time."""
-
-from __future__ import annotations
+"""The types of a source."""
 
 import os
 from collections.abc import AsyncIterable, Iterable
@@ -29,7 +27,7 @@ class ResponseWithStatus(Protocol):
     def status(self) -> Any: ...
 
 
-Chunk: TypeAlias = "str | bytes | bytearray | memoryview | Buffer"
-Response: TypeAlias = "ResponseWithStatusCode | ResponseWithStatus"
-SyncSource: TypeAlias = "Chunk | os.PathLike[str] | os.PathLike[bytes] | File | Iterable[Chunk] | Response"
-AsyncSource: TypeAlias = "Chunk | AsyncIterable[Chunk] | Response"
+Chunk: TypeAlias = str | bytes | bytearray | memoryview | Buffer
+Response: TypeAlias = ResponseWithStatusCode | ResponseWithStatus
+SyncSource: TypeAlias = Chunk | os.PathLike[str] | os.PathLike[bytes] | File | Iterable[Chunk] | Response
+AsyncSource: TypeAlias = Chunk | AsyncIterable[Chunk] | Response

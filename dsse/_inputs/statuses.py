@@ -1,0 +1,33 @@
+"""A response's HTTP status, and how much of its body is read if that is an error."""
+
+from collections.abc import AsyncIterator, Iterator
+from typing import Any
+
+from dsse._inputs.aliases import Chunk
+
+ERROR_BODY_BYTES = 64 * 1024
+
+
+def error_status_of(source: object) -> int:
+    status = getattr(source, "status_code", None) or getattr(source, "status", None)
+    return status if isinstance(status, int) and status >= 100 and not 200 <= status < 300 else 0
+
+
+def read_start(chunks: Iterator[Any]) -> Iterator[Chunk]:
+    room = ERROR_BODY_BYTES
+    for chunk in chunks:
+        yield chunk[:room]
+        if (room := room - len(chunk)) <= 0:
+            break
+
+
+async def aread_start(chunks: AsyncIterator[Any]) -> AsyncIterator[Chunk]:
+    room = ERROR_BODY_BYTES
+    try:
+        async for chunk in chunks:
+            yield chunk[:room]
+            if (room := room - len(chunk)) <= 0:
+                break
+    finally:
+        if hasattr(chunks, "aclose"):  # unlike a sync generator, it is not closed by being dropped
+            await chunks.aclose()

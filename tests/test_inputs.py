@@ -1,0 +1,113 @@
+"""The sources that need no network."""
+
+import array
+import asyncio
+import gzip
+import io
+import mmap
+import os
+import typing
+
+import pytest
+
+import dsse
+import wire
+from dsse._inputs import AsyncSource, Chunk, SyncSource
+from wire import TEXT, WHOLE, text_of
+
+
+async def arriving(*chunks):
+    for chunk in chunks:
+        yield chunk
+
+
+SOURCES = {
+    "bytes": lambda path: WHOLE,
+    "str": lambda path: WHOLE.decode(),
+    "bytearray": lambda path: bytearray(WHOLE),
+    "array": lambda path: array.array("B", WHOLE),
+    "strided view": lambda path: memoryview(bytes(byte for byte in WHOLE for _ in "12"))[::2],
+    "path": lambda path: path,
+    "BytesIO": lambda path: io.BytesIO(WHOLE),
+    "StringIO": lambda path: io.StringIO(WHOLE.decode()),
+    "gzip file": lambda path: gzip.open(io.BytesIO(gzip.compress(WHOLE))),  # noqa: SIM115
+    "characters": lambda path: iter(WHOLE.decode()),
+    "lines with their ends": lambda path: WHOLE.splitlines(keepends=True),
+}
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "茶.sse").write_bytes(WHOLE)
+    return tmp_path / "茶.sse"
+
+
+@pytest.mark.parametrize("make", SOURCES.values(), ids=SOURCES)
+def test_every_source_gives_the_same_reply(make, path):
+    assert dsse.parse(make(path)).to_dict() == dsse.parse(WHOLE).to_dict()
+    assert text_of(dsse.stream(make(path))) == TEXT
+    assert list(dsse.events(make(path))) == list(dsse.events(WHOLE))
+
+
+@pytest.mark.parametrize("options", [{"mode": "rb"}, {"mode": "rb", "buffering": 0}, {"encoding": "utf-8"}])
+def test_an_open_file_is_read_and_left_open(path, options):
+    with open(path, **options) as file:
+        assert dsse.parse(file, lines=True).text == TEXT
+        assert not file.closed
+
+
+def test_a_mapping_can_be_closed_while_its_deltas_are_read(path):
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapping:
+        stream = dsse.stream(mapping)
+        next(stream)
+    assert text_of(stream) == TEXT
+
+
+@pytest.mark.parametrize("options", [{"mode": "rb"}, {"encoding": "utf-8"}])
+def test_a_pipe_is_read_as_it_fills(options):
+    reading, writing = os.pipe()
+    with open(reading, **options) as pipe, open(writing, "wb", buffering=0) as writer:
+        writer.write(wire.ready())
+        assert next(dsse.stream(pipe)).kind == "ready"
+
+
+def test_a_file_that_dsse_opened_is_closed(path, monkeypatch):
+    opened = []
+    monkeypatch.setattr(
+        "dsse._inputs.files.open", lambda *a, **k: opened.append(io.FileIO(path)) or opened[0], raising=False
+    )
+    with dsse.stream(path) as stream:
+        next(stream)
+    assert opened[0].closed
+
+
+def test_an_asyncio_reader_may_hold_lines_past_its_own_limit():
+    async def main():
+        reader = asyncio.StreamReader()
+        reader.feed_data(wire.snapshot(wire.answer("x" * 200_000)) + wire.FINISHED)
+        reader.feed_eof()
+        return await dsse.aparse(reader)
+
+    assert len(asyncio.run(main()).text) == 200_000
+
+
+def test_the_wrong_kind_of_source_names_the_twin(path):
+    for source in ([WHOLE], iter([WHOLE]), path, io.BytesIO(WHOLE)):
+        with pytest.raises(TypeError, match="use parse, stream or events"):
+            dsse.astream(source)
+    with pytest.raises(TypeError, match="use aparse, astream or aevents"):
+        dsse.stream(arriving(WHOLE))
+    with pytest.raises(TypeError, match="got NoneType"):
+        dsse.parse(None)
+    with pytest.raises(TypeError, match="got a dict"):
+        dsse.parse({"code": 1})
+    with pytest.raises(TypeError, match="got int"):
+        dsse.parse([1])
+
+
+def test_the_aliases_can_be_resolved_at_run_time():
+    def annotated(chunk: "Chunk", source: "SyncSource | AsyncSource | None"): ...
+
+    hints = typing.get_type_hints(annotated)
+    assert bytes in typing.get_args(hints["chunk"])
+    assert os.PathLike[str] in typing.get_args(hints["source"])
