@@ -18,6 +18,7 @@ class Script:
     status: int = 200
     framing: str = "chunked"  # or "close", or "length"
     gzip: bool = False
+    is_corrupt: bool = False  # it says gzip, but is not
     drop: bool = False
     content_type: str = "text/event-stream"
 
@@ -33,12 +34,13 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(script.status)
         self.send_header("Content-Type", script.content_type)
         self.send_header("Connection", "close")
-        if script.gzip:
+        if script.gzip or script.is_corrupt:
             self.send_header("Content-Encoding", "gzip")
         if script.framing == "chunked":
             self.send_header("Transfer-Encoding", "chunked")
         elif script.framing == "length":
-            self.send_header("Content-Length", sum(len(piece) for piece in pieces if piece is not GATE))
+            unsent = 1 if script.drop else 0
+            self.send_header("Content-Length", sum(len(piece) for piece in pieces if piece is not GATE) + unsent)
         self.end_headers()
         with suppress(ConnectionError):
             self.send_body(pieces, script)

@@ -1,8 +1,10 @@
 """The real HTTP clients against a real server."""
 
 import asyncio
+import io
 import os
 import shutil
+import ssl
 import urllib.error
 import urllib.request
 from contextlib import AsyncExitStack, closing
@@ -118,6 +120,60 @@ def test_a_dropped_connection_raises_the_clients_error_and_can_be_resumed(client
     assert (parser.reply.outcome, parser.reply.can_continue) == ("truncated", True)
     read(client, server.answer(wire.RESUMED), keep, parser)
     assert text_of(deltas) == parser.reply.text == TEXT
+
+
+def error_of(consume, response):
+    """The kind of error that reading the response raises, and the kind that it wraps."""
+    with response, pytest.raises(requests.RequestException) as raised:
+        consume(response)
+    return type(raised.value), type(raised.value.args[0])
+
+
+def read_with_requests(response):
+    return list(response.iter_content(1024))
+
+
+@pytest.mark.parametrize(
+    ("pieces", "options"),
+    [
+        pytest.param([START], {"framing": "length", "drop": True}, id="short"),
+        pytest.param([START], {"framing": "chunked", "drop": True}, id="dropped"),
+        pytest.param([WHOLE], {"framing": "close", "is_corrupt": True}, id="corrupt"),
+        pytest.param([WHOLE], {"framing": "chunked", "is_corrupt": True}, id="corrupt chunks"),
+    ],
+)
+def test_requests_raises_what_it_would_without_dsse(server, pieces, options):
+    def post():
+        response = requests.post(server.answer(*pieces, **options), stream=True)
+        response.raw.enforce_content_length = True  # the default only since urllib3 2
+        return response
+
+    assert error_of(dsse.parse, post()) == error_of(read_with_requests, post())
+
+
+@pytest.mark.parametrize("error", [TimeoutError(), ConnectionResetError(), ssl.SSLError("bad record")], ids=repr)
+def test_requests_reports_a_failing_socket_as_it_would_without_dsse(error):
+    class FailingSocket(io.RawIOBase):
+        def readable(self):
+            return True
+
+        def readinto(self, buffer):
+            raise error
+
+    def respond():
+        response = requests.Response()
+        response.raw = urllib3.HTTPResponse(io.BufferedReader(FailingSocket()), preload_content=False)
+        return response
+
+    assert error_of(dsse.parse, respond()) == error_of(read_with_requests, respond())
+
+
+@pytest.mark.parametrize("framing", ["chunked", "close"])
+def test_requests_knows_that_its_body_was_consumed(server, framing):
+    with SYNC["requests"](server.answer(WHOLE, framing=framing)) as response:
+        assert dsse.parse(response).text == TEXT
+        with pytest.raises(requests.exceptions.StreamConsumedError):
+            dsse.parse(response)
 
 
 def test_an_early_break_can_be_resumed(client, server):
