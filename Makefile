@@ -7,7 +7,7 @@ PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 COMPILED := $(wildcard dsse/*.pyx dsse/_scanner_parts/*.pxi)
 
-.PHONY: demo test lint sanitize fuzz bench bench-limits dist clean
+.PHONY: demo test test-clients lint sanitize fuzz bench bench-limits dist clean
 .PRECIOUS: .venv/group-%
 
 demo: .venv/installed
@@ -15,6 +15,10 @@ demo: .venv/installed
 
 test: .venv/installed .venv/group-test
 	$(BIN)/pytest $(ARGS)
+
+test-clients: .venv/installed .venv/clients-niquests/installed .venv/clients-old-urllib3/installed
+	.venv/clients-niquests/bin/python -m pytest tests/test_clients.py $(ARGS)
+	.venv/clients-old-urllib3/bin/python -m pytest tests/test_clients.py $(ARGS)
 
 lint: .venv/installed .venv/group-lint
 	$(BIN)/ruff check .
@@ -76,6 +80,12 @@ clean:
 
 .venv/installed: .venv/created pyproject.toml setup.py $(COMPILED)
 	PYTHONWARNINGS="ignore:Editable installation" $(PIP) install --editable .
+	@touch $@
+
+# These import the package from this folder, as .venv/installed has built it.
+.venv/clients-%/installed: .venv/created pyproject.toml
+	$(BIN)/python -m venv --clear --without-pip $(@D)
+	$(PIP) --python $(@D) install --group clients-$* orjson
 	@touch $@
 
 .venv/group-%: .venv/created pyproject.toml

@@ -16,11 +16,16 @@ GATE = object()  # as a piece: wait here until the test opens the gate
 class Script:
     pieces: tuple
     status: int = 200
-    framing: str = "chunked"  # or "close", or "length"
+    framing: str = "chunked"  # or "one chunk" for all the pieces, "close" or "length"
     gzip: bool = False
     is_corrupt: bool = False  # it says gzip, but is not
     drop: bool = False
     content_type: str = "text/event-stream"
+    keep_alive: bool = False
+
+    @property
+    def is_chunked(self):
+        return self.framing in ("chunked", "one chunk")
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -33,16 +38,18 @@ class Handler(BaseHTTPRequestHandler):
         pieces = compress(script.pieces) if script.gzip else script.pieces
         self.send_response(script.status)
         self.send_header("Content-Type", script.content_type)
-        self.send_header("Connection", "close")
+        self.send_header("Connection", "keep-alive" if script.keep_alive else "close")
         if script.gzip or script.is_corrupt:
             self.send_header("Content-Encoding", "gzip")
-        if script.framing == "chunked":
+        length = sum(len(piece) for piece in pieces if piece is not GATE) + (1 if script.drop else 0)
+        if script.is_chunked:
             self.send_header("Transfer-Encoding", "chunked")
         elif script.framing == "length":
-            unsent = 1 if script.drop else 0
-            self.send_header("Content-Length", sum(len(piece) for piece in pieces if piece is not GATE) + unsent)
+            self.send_header("Content-Length", length)
         self.end_headers()
         with suppress(ConnectionError):
+            if script.framing == "one chunk":
+                self.wfile.write(b"%x\r\n" % length)
             self.send_body(pieces, script)
 
     do_GET = do_POST
@@ -55,8 +62,8 @@ class Handler(BaseHTTPRequestHandler):
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(piece), piece) if script.framing == "chunked" else piece)
         if script.drop:
             self.connection.shutdown(socket.SHUT_WR)
-        elif script.framing == "chunked":
-            self.wfile.write(b"0\r\n\r\n")
+        elif script.is_chunked:
+            self.wfile.write(b"0\r\n\r\n" if script.framing == "chunked" else b"\r\n0\r\n\r\n")
 
     def log_message(self, *args):
         pass

@@ -57,7 +57,7 @@ SYNC = {
     "requests": lambda url: requests.post(url, stream=True),
     "curl_cffi": lambda url: closing(curl.post(url, stream=True)),
     "urllib": urlopen,
-    "urllib3": lambda url: urllib3.request("POST", url, preload_content=False, retries=False),
+    "urllib3": lambda url: urllib3.PoolManager().request("POST", url, preload_content=False, retries=False),
 }
 ASYNC = {
     "async httpx": open_httpx,
@@ -71,6 +71,11 @@ ASYNC = {
 @pytest.fixture(params=[*SYNC, *ASYNC])
 def client(request):
     return request.param
+
+
+def skip_where_http_chunks_come_whole(client, framing):
+    if (client, framing) == ("requests", "one chunk") and hasattr(urllib3.HTTPResponse, "read1"):
+        pytest.skip("requests itself reads a chunked body")
 
 
 def read(client, url, on_item, parser=dsse, twins=("stream", "astream")):
@@ -92,12 +97,13 @@ def read(client, url, on_item, parser=dsse, twins=("stream", "astream")):
 
 
 @pytest.mark.parametrize("gzip", [False, True], ids=["plain", "gzip"])
-@pytest.mark.parametrize("framing", ["chunked", "close", "length"])
+@pytest.mark.parametrize("framing", ["chunked", "one chunk", "close", "length"])
 def test_nothing_is_buffered_and_the_reply_equals_that_of_the_bytes(client, framing, gzip, server):
     def open_gate(delta):
         if delta.text.endswith("茶"):  # the last token that the server has sent
             server.gate.set()
 
+    skip_where_http_chunks_come_whole(client, framing)
     if gzip and client == "urllib":  # it does not decode
         with pytest.raises(dsse.BrokenStreamError, match="decompress"):
             read(client, server.answer(WHOLE, framing=framing, gzip=True), open_gate)
@@ -120,6 +126,29 @@ def test_a_dropped_connection_raises_the_clients_error_and_can_be_resumed(client
     assert (parser.reply.outcome, parser.reply.can_continue) == ("truncated", True)
     read(client, server.answer(wire.RESUMED), keep, parser)
     assert text_of(deltas) == parser.reply.text == TEXT
+
+
+@pytest.mark.parametrize("gzip", [False, True], ids=["plain", "gzip"])
+@pytest.mark.parametrize("framing", ["chunked", "one chunk", "close", "length"])
+@pytest.mark.parametrize("client", ["requests", "urllib3"])
+def test_the_text_before_a_drop_is_kept(client, framing, gzip, server):
+    skip_where_http_chunks_come_whole(client, framing)
+    parser = dsse.Parser()
+    url = server.answer(START, GATE, framing=framing, gzip=gzip, drop=True)
+    # Whether the client notices the drop depends on the framing, and on its version.
+    with pytest.raises((dsse.IncompleteError, requests.RequestException, urllib3.exceptions.HTTPError)):
+        read(client, url, lambda delta: server.gate.set(), parser)
+    assert (parser.reply.outcome, parser.reply.text, server.gave_up) == ("truncated", wire.START_TEXT, False)
+
+
+@pytest.mark.parametrize("framing", ["chunked", "length"])
+def test_urllib3_can_use_its_connection_again(server, framing):
+    with urllib3.HTTPConnectionPool(*server.server_address, block=True) as pool:
+        for _ in range(2):
+            server.answer(WHOLE, framing=framing, gzip=True, keep_alive=True)
+            response = pool.request("POST", "/", preload_content=False, pool_timeout=0)
+            assert dsse.parse(response).text == TEXT
+        assert pool.num_connections == 1
 
 
 def error_of(consume, response):
@@ -241,7 +270,9 @@ def test_raw_events_can_be_read_and_a_bad_status_raises(client, server):
 
 
 @pytest.mark.parametrize("framing", ["chunked", "close"])
-@pytest.mark.parametrize("get", [httpx.get, requests.get, curl.get, lambda url: urllib3.request("GET", url)])
+@pytest.mark.parametrize(
+    "get", [httpx.get, requests.get, curl.get, lambda url: urllib3.PoolManager().request("GET", url)]
+)
 def test_a_response_that_was_already_read(get, framing, server):
     response = get(server.answer(WHOLE, framing=framing, gzip=True))
     assert dsse.parse(response).text == dsse.parse(response).text == TEXT

@@ -10,7 +10,7 @@ from dsse._inputs.aliases import Chunk
 from dsse._inputs.bodies import aread_body, is_body, read_body
 from dsse._inputs.browser import aread_whole, read_whole, ungarbled
 from dsse._inputs.files import aread_file, is_async_file, is_sync_file, read_file, read_path
-from dsse._inputs.urllib3_family import read_requests, read_urllib3
+from dsse._inputs.urllib3_family import is_urllib3, read_requests, read_urllib3
 
 
 class Client(NamedTuple):
@@ -132,11 +132,7 @@ CLIENTS = (
         lambda source: callable(getattr(source, "body", None)),
         read_sync=lambda response: read_whole(ungarbled(response)),
     ),
-    Client(
-        "urllib3",
-        lambda source: hasattr(source, "decode_content") and is_sync_file(source),
-        read_sync=read_urllib3,
-    ),
+    Client("urllib3", lambda source: is_urllib3(source) and is_sync_file(source), read_sync=read_urllib3),
     Client("a file, or urllib", is_sync_file, read_sync=read_file),
     Client("an async file", is_async_file, read_async=aread_file),
 )
