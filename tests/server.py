@@ -3,6 +3,7 @@
 import socket
 import socketserver
 import threading
+import time
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from http.server import BaseHTTPRequestHandler
 
 PATIENCE = 10  # seconds; only a failing test waits this long
 GATE = object()  # as a piece: wait here until the test opens the gate
+PAUSE = object()  # as a piece: let the client read what came before on its own
 
 
 @dataclass
@@ -32,6 +34,10 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def handle(self):
+        with suppress(ConnectionError):
+            super().handle()
+
     def do_POST(self):
         self.rfile.read(int(self.headers.get("Content-Length", 0)))
         script = self.server.scripts.pop(0)
@@ -41,16 +47,15 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Connection", "keep-alive" if script.keep_alive else "close")
         if script.gzip or script.is_corrupt:
             self.send_header("Content-Encoding", "gzip")
-        length = sum(len(piece) for piece in pieces if piece is not GATE) + (1 if script.drop else 0)
+        length = sum(len(piece) for piece in pieces if isinstance(piece, bytes)) + (1 if script.drop else 0)
         if script.is_chunked:
             self.send_header("Transfer-Encoding", "chunked")
         elif script.framing == "length":
             self.send_header("Content-Length", length)
         self.end_headers()
-        with suppress(ConnectionError):
-            if script.framing == "one chunk":
-                self.wfile.write(b"%x\r\n" % length)
-            self.send_body(pieces, script)
+        if script.framing == "one chunk":
+            self.wfile.write(b"%x\r\n" % length)
+        self.send_body(pieces, script)
 
     do_GET = do_POST
 
@@ -58,6 +63,8 @@ class Handler(BaseHTTPRequestHandler):
         for piece in pieces:
             if piece is GATE:
                 self.server.gave_up |= not self.server.gate.wait(PATIENCE)
+            elif piece is PAUSE:
+                time.sleep(0.02)
             elif piece:
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(piece), piece) if script.framing == "chunked" else piece)
         if script.drop:
@@ -71,7 +78,10 @@ class Handler(BaseHTTPRequestHandler):
 
 def compress(pieces):
     packer = zlib.compressobj(wbits=31)
-    packed = [piece if piece is GATE else packer.compress(piece) + packer.flush(zlib.Z_SYNC_FLUSH) for piece in pieces]
+    packed = [
+        packer.compress(piece) + packer.flush(zlib.Z_SYNC_FLUSH) if isinstance(piece, bytes) else piece
+        for piece in pieces
+    ]
     return [*packed, packer.flush()]
 
 

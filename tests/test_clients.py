@@ -14,7 +14,7 @@ import pytest
 
 import dsse
 import wire
-from server import GATE
+from server import GATE, PAUSE
 from wire import REST, START, TEXT, WHOLE, text_of
 
 aiohttp = pytest.importorskip("aiohttp")
@@ -23,6 +23,11 @@ httpx = pytest.importorskip("httpx")
 requests = pytest.importorskip("requests")
 trio = pytest.importorskip("trio")
 urllib3 = pytest.importorskip("urllib3")
+
+try:
+    import niquests
+except ImportError:  # `make test-clients` has it
+    niquests = None
 
 
 def urlopen(url):
@@ -47,6 +52,15 @@ async def open_curl(stack, url):
     return await stack.enter_async_context(session.stream("POST", url))
 
 
+async def open_niquests(stack, url):
+    session = await stack.enter_async_context(niquests.AsyncSession())
+    return await stack.enter_async_context(await session.post(url, stream=True))
+
+
+async def open_niquests_raw(stack, url):
+    return (await open_niquests(stack, url)).raw
+
+
 async def open_wrapped_curl(stack, url):
     response = await open_curl(stack, url)
     return SimpleNamespace(status=response.status_code, iter_content=response.aiter_content)
@@ -66,6 +80,10 @@ ASYNC = {
     "async curl_cffi": open_curl,
     "wrapped curl_cffi": open_wrapped_curl,
 }
+if niquests:
+    SYNC["niquests"] = lambda url: niquests.post(url, stream=True)
+    ASYNC |= {"async niquests": open_niquests, "async urllib3-future": open_niquests_raw}
+needs_niquests = pytest.mark.skipif(not niquests, reason="needs niquests")
 
 
 @pytest.fixture(params=[*SYNC, *ASYNC])
@@ -111,6 +129,14 @@ def test_nothing_is_buffered_and_the_reply_equals_that_of_the_bytes(client, fram
     stream = read(client, server.answer(START, GATE, REST, framing=framing, gzip=gzip), open_gate)
     assert not server.gave_up
     assert stream.reply.to_dict() == dsse.parse(WHOLE).to_dict()
+
+
+@pytest.mark.parametrize("framing", ["chunked", "close"])
+@pytest.mark.parametrize("client", [name for name in SYNC | ASYNC if name != "urllib"])
+def test_a_packet_that_decompresses_to_little_or_nothing_is_neither_the_end_nor_held_back(client, framing, server):
+    url = server.answer(b"", PAUSE, START[:-3], PAUSE, START[-3:], GATE, REST, framing=framing, gzip=True)
+    stream = read(client, url, lambda delta: delta.text.endswith("茶") and server.gate.set())
+    assert (stream.reply.text, server.gave_up) == (TEXT, False)
 
 
 def test_a_dropped_connection_raises_the_clients_error_and_can_be_resumed(client, server):
@@ -195,6 +221,30 @@ def test_requests_reports_a_failing_socket_as_it_would_without_dsse(error):
         return response
 
     assert error_of(dsse.parse, respond()) == error_of(read_with_requests, respond())
+
+
+@needs_niquests
+@pytest.mark.parametrize("client", ["niquests", "async niquests"])
+@pytest.mark.parametrize(
+    ("options", "error"),
+    [({"drop": True}, "ChunkedEncodingError"), ({"is_corrupt": True}, "ContentDecodingError")],
+)
+@pytest.mark.parametrize("framing", ["chunked", "length"])
+def test_niquests_raises_its_own_errors(client, server, framing, options, error):
+    with pytest.raises(getattr(niquests.exceptions, error)):
+        read(client, server.answer(START, framing=framing, **options), lambda delta: None)
+
+
+@needs_niquests
+def test_a_response_of_niquests_that_was_already_read(server):
+    async def main():
+        async with niquests.AsyncSession() as session:
+            streamed = await session.get(server.answer(WHOLE), stream=True)
+            await streamed.content
+            responses = [streamed, await session.get(server.answer(WHOLE)), niquests.get(server.answer(WHOLE))]
+        return [(await dsse.aparse(response)).text for response in responses]
+
+    assert asyncio.run(main()) == [TEXT] * 3
 
 
 @pytest.mark.parametrize("framing", ["chunked", "close"])

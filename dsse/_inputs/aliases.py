@@ -14,7 +14,7 @@ class File(Protocol):
 
 
 class ResponseWithStatusCode(Protocol):
-    """Of httpx, requests or curl_cffi."""
+    """Of httpx, requests, niquests or curl_cffi."""
 
     @property
     def status_code(self) -> Any: ...

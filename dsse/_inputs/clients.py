@@ -10,7 +10,15 @@ from dsse._inputs.aliases import Chunk
 from dsse._inputs.bodies import aread_body, is_body, read_body
 from dsse._inputs.browser import aread_whole, read_whole, ungarbled
 from dsse._inputs.files import aread_file, is_async_file, is_sync_file, read_file, read_path
-from dsse._inputs.urllib3_family import is_urllib3, read_requests, read_urllib3
+from dsse._inputs.urllib3_family import (
+    aread_niquests,
+    is_fork,
+    is_urllib3,
+    read_fork,
+    read_niquests,
+    read_requests,
+    read_urllib3,
+)
 
 
 class Client(NamedTuple):
@@ -68,12 +76,20 @@ def _curl_is_async(response: Any) -> bool:
     return iscoroutinefunction(getattr(stream, "read", None) or stream.get)
 
 
+def _is_like_requests(source: Any) -> bool:
+    return hasattr(source, "raw") and hasattr(source, "iter_content")
+
+
+def _is_niquests(source: Any) -> bool:
+    return _is_like_requests(source) and hasattr(source, "lazy")
+
+
 # The first row that recognises a source reads it, so the particular stands before the general.
 CLIENTS = (
     Client("a whole body", is_body, read_sync=read_body, read_async=aread_body),
     Client("a path", lambda source: isinstance(source, os.PathLike), read_sync=read_path),
     _already_read(
-        "httpx or requests, already read",
+        "httpx, requests or niquests, already read",
         lambda source: isinstance(getattr(source, "_content", None), bytes),
         body_in="_content",
     ),
@@ -110,10 +126,12 @@ CLIENTS = (
     ),
     Client("sync curl_cffi", _is_curl, read_sync=methodcaller("iter_content")),
     Client(
-        "requests",
-        lambda source: hasattr(source, "raw") and hasattr(source, "iter_content"),
-        read_sync=read_requests,
+        "async niquests",
+        lambda source: _is_niquests(source) and iscoroutinefunction(source.iter_content),
+        read_async=aread_niquests,
     ),
+    Client("sync niquests", _is_niquests, read_sync=read_niquests),
+    Client("requests", _is_like_requests, read_sync=read_requests),
     Client("aiohttp's content", lambda source: hasattr(source, "iter_any"), read_async=methodcaller("iter_any")),
     Client(
         "aiohttp",
@@ -133,6 +151,7 @@ CLIENTS = (
         read_sync=lambda response: read_whole(ungarbled(response)),
     ),
     Client("urllib3", lambda source: is_urllib3(source) and is_sync_file(source), read_sync=read_urllib3),
+    Client("async urllib3-future", lambda source: is_fork(source) and is_async_file(source), read_async=read_fork),
     Client("a file, or urllib", is_sync_file, read_sync=read_file),
     Client("an async file", is_async_file, read_async=aread_file),
 )

@@ -1,15 +1,18 @@
-"""Reads the responses of urllib3, and of requests, which is built on it."""
+"""Reads the responses of urllib3 and its fork urllib3-future, and of requests and niquests, which are built on them."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, contextmanager
 from functools import partial
 from typing import Any
 
 from dsse._inputs.aliases import Chunk
 from dsse._inputs.files import READ_BYTES, until_empty
 
-# The errors of urllib3, and those that requests' iter_content wraps them in.
-_REQUESTS_ERRORS = {
+_WHATEVER_HAS_ARRIVED = -1  # as a size for niquests and urllib3-future
+
+# The errors of urllib3, and those that iter_content wraps them in.
+_WRAPPED_IN = {
     "ProtocolError": "ChunkedEncodingError",
     "DecodeError": "ContentDecodingError",
     "ReadTimeoutError": "ConnectionError",
@@ -21,20 +24,22 @@ def is_urllib3(source: Any) -> bool:
     return hasattr(source, "decode_content") and hasattr(source, "read")
 
 
+def is_fork(source: Any) -> bool:
+    return is_urllib3(source) and hasattr(source, "is_from_promise")
+
+
 def read_urllib3(response: Any) -> Iterator[Chunk]:
+    if is_fork(response):
+        chunks: Iterator[Chunk] = read_fork(response)
+        return chunks
     if not hasattr(response, "read1") and hasattr(getattr(response, "_fp", None), "read1"):
         return _read_old_urllib3(response)
     return until_empty(partial(getattr(response, "read1", response.read), decode_content=True))
 
 
-def read_requests(response: Any) -> Iterator[Chunk]:
-    raw = response.raw
-    # iter_content gives each HTTP chunk once it is whole, which is how servers send them, in a third of read1's time.
-    can_iterate = not is_urllib3(raw) or (hasattr(raw, "read1") and raw.chunked)
-    if not can_iterate and not response._content_consumed:
-        return _read_under_requests(response)
-    chunks: Iterator[Chunk] = response.iter_content(READ_BYTES)
-    return chunks
+def read_fork(response: Any) -> Any:
+    """Sync or async. Its read1 returns nothing for a packet that decompresses to nothing, which looks like the end."""
+    return response.stream(_WHATEVER_HAS_ARRIVED, decode_content=True)
 
 
 def _read_old_urllib3(response: Any) -> Iterator[Chunk]:
@@ -56,18 +61,45 @@ def _read_old_urllib3(response: Any) -> Iterator[Chunk]:
     yield response._decode(b"", decode_content=True, flush_decoder=True)
 
 
+def read_requests(response: Any) -> Iterator[Chunk]:
+    raw = response.raw
+    # iter_content gives each HTTP chunk once it is whole, which is how servers send them, in a third of read1's time.
+    can_iterate = not is_urllib3(raw) or (hasattr(raw, "read1") and raw.chunked)
+    if not can_iterate and not response._content_consumed:
+        return _read_under_requests(response)
+    chunks: Iterator[Chunk] = response.iter_content(READ_BYTES)
+    return chunks
+
+
 def _read_under_requests(response: Any) -> Iterator[Chunk]:
-    """Does what iter_content does, which would wait for the end of the body."""
-    try:
+    with _in_place_of_iter_content(response, package="requests"):
         yield from read_urllib3(response.raw)
+
+
+def read_niquests(response: Any) -> Iterator[Chunk]:
+    chunks: Iterator[Chunk] = response.iter_content(_WHATEVER_HAS_ARRIVED)
+    return chunks
+
+
+async def aread_niquests(response: Any) -> AsyncIterator[Chunk]:
+    # The async iter_content holds back a packet that is smaller once it is decompressed, as a single token is.
+    can_iterate = "content-encoding" not in response.headers or response._content_consumed
+    opened = await response.iter_content(_WHATEVER_HAS_ARRIVED) if can_iterate else read_fork(response.raw)
+    async with aclosing(opened) as chunks:
+        with _in_place_of_iter_content(response, package="niquests"):
+            async for chunk in chunks:
+                yield chunk
+
+
+@contextmanager
+def _in_place_of_iter_content(response: Any, *, package: str) -> Iterator[None]:
+    """Does what iter_content does besides reading: it raises the package's own errors, and marks the body as read."""
+    try:
+        yield
     except Exception as error:
-        for inner, outer in _REQUESTS_ERRORS.items():
-            if isinstance(error, _loaded_error("urllib3", inner)) and (wrap := _loaded_error("requests", outer)):
-                raise wrap(error) from error
+        exceptions = sys.modules.get(f"{package}.exceptions")
+        for kind in type(error).__mro__:
+            if exceptions and kind.__module__.startswith("urllib3") and kind.__name__ in _WRAPPED_IN:
+                raise getattr(exceptions, _WRAPPED_IN[kind.__name__])(error) from error
         raise
     response._content_consumed = True
-
-
-def _loaded_error(package: str, name: str) -> Any:
-    """Returns the class, or `()`, of which nothing is an instance, if the package is not in use under that name."""
-    return getattr(sys.modules.get(f"{package}.exceptions"), name, ())
