@@ -382,3 +382,16 @@ def test_a_response_of_async_playwright(server):
     assert asyncio.run(main("text/event-stream; charset=utf-8")).to_dict() == dsse.parse(WHOLE).to_dict()
     with pytest.raises(ValueError, match="garbles"):
         asyncio.run(main("text/event-stream"))
+
+
+@pytest.mark.skipif("LD_PRELOAD" in os.environ, reason="Playwright's driver needs to run unsanitized")
+def test_an_api_response_of_playwright_never_passed_through_chromium(server):
+    sync_api, async_api = pytest.importorskip("playwright.sync_api"), pytest.importorskip("playwright.async_api")
+
+    async def main():
+        async with async_api.async_playwright() as driver:
+            return await dsse.aparse(await (await driver.request.new_context()).post(server.answer(WHOLE)))
+
+    assert asyncio.run(main()).text == TEXT
+    with sync_api.sync_playwright() as driver:
+        assert dsse.parse(driver.request.new_context().post(server.answer(WHOLE))).text == TEXT

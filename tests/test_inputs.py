@@ -91,6 +91,25 @@ def test_an_asyncio_reader_may_hold_lines_past_its_own_limit():
     assert len(asyncio.run(main()).text) == 200_000
 
 
+def test_a_starlette_request_is_read_as_its_bytes_arrive():
+    starlette = pytest.importorskip("starlette.requests")
+    unsent = [wire.START, wire.REST]
+
+    async def receive():
+        return {"type": "http.request", "body": unsent.pop(0), "more_body": bool(unsent)}
+
+    async def main():
+        request = starlette.Request({"type": "http", "headers": [(b"content-type", b"text/event-stream")]}, receive)
+        with pytest.raises(TypeError, match="use aparse"):
+            dsse.parse(request)
+        stream = dsse.astream(request)
+        await anext(stream)
+        assert unsent == [wire.REST]
+        assert text_of([delta async for delta in stream]) == TEXT
+
+    asyncio.run(main())
+
+
 def test_the_wrong_kind_of_source_names_the_twin(path):
     for source in ([WHOLE], iter([WHOLE]), path, io.BytesIO(WHOLE)):
         with pytest.raises(TypeError, match="use parse, stream or events"):

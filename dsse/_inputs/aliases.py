@@ -27,7 +27,13 @@ class ResponseWithStatus(Protocol):
     def status(self) -> Any: ...
 
 
+class Request(Protocol):
+    """Of Starlette."""
+
+    def stream(self) -> AsyncIterable[bytes]: ...
+
+
 Chunk: TypeAlias = str | bytes | bytearray | memoryview | Buffer
 Response: TypeAlias = ResponseWithStatusCode | ResponseWithStatus
 SyncSource: TypeAlias = Chunk | os.PathLike[str] | os.PathLike[bytes] | File | Iterable[Chunk] | Response
-AsyncSource: TypeAlias = Chunk | AsyncIterable[Chunk] | Response
+AsyncSource: TypeAlias = Chunk | AsyncIterable[Chunk] | Response | Request

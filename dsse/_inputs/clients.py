@@ -138,6 +138,11 @@ CLIENTS = (
         lambda source: hasattr(getattr(source, "content", None), "iter_any"),
         read_async=lambda response: response.content.iter_any(),
     ),
+    Client(
+        "a Starlette request",
+        lambda source: hasattr(source, "receive") and callable(getattr(source, "stream", None)),
+        read_async=methodcaller("stream"),
+    ),
     _wrapper("iter_content"),
     _wrapper("aiter_content"),
     Client(
