@@ -6,6 +6,7 @@ import gzip
 import io
 import mmap
 import os
+import tempfile
 import typing
 
 import pytest
@@ -54,6 +55,62 @@ def test_an_open_file_is_read_and_left_open(path, options):
     with open(path, **options) as file:
         assert dsse.parse(file, lines=True).text == TEXT
         assert not file.closed
+
+
+@pytest.mark.parametrize("max_size", [0, 1], ids=["in memory", "on disk"])
+@pytest.mark.parametrize("options", [{}, {"buffering": 0}, {"mode": "w+", "encoding": "utf-8"}], ids=str)
+def test_a_spooled_file(options, max_size):
+    with tempfile.SpooledTemporaryFile(max_size, **options) as file:
+        file.write(WHOLE.decode() if "encoding" in options else WHOLE)
+        file.seek(0)
+        assert dsse.parse(file).text == TEXT
+
+
+def test_a_file_class_that_only_implements_read():
+    class OnlyRead(io.BufferedIOBase):
+        read = io.BytesIO(WHOLE).read
+
+    assert dsse.parse(OnlyRead()).text == TEXT
+
+
+@pytest.mark.parametrize("options", [{"mode": "rb"}, {"mode": "rb", "buffering": 0}, {"encoding": "utf-8"}], ids=str)
+@pytest.mark.parametrize("library", ["anyio", "trio"])
+def test_an_async_file(path, library, options):
+    library, trio = pytest.importorskip(library), pytest.importorskip("trio")
+
+    async def main():
+        async with await library.open_file(path, **options) as file:
+            return await dsse.aparse(file)
+
+    assert trio.run(main).text == TEXT
+
+
+@pytest.mark.parametrize("options", [{}, {"mode": "w+", "encoding": "utf-8"}], ids=str)
+def test_an_async_spooled_file(options):
+    anyio = pytest.importorskip("anyio")
+
+    async def main():
+        async with anyio.SpooledTemporaryFile(**options) as file:
+            await file.write(WHOLE.decode() if options else WHOLE)
+            await file.seek(0)
+            return await dsse.aparse(file)
+
+    assert asyncio.run(main()).text == TEXT
+
+
+@pytest.mark.parametrize("options", [{"mode": "rb"}, {"encoding": "utf-8"}], ids=str)
+@pytest.mark.parametrize("library", ["anyio", "trio"])
+def test_an_async_pipe_is_read_as_it_fills(library, options):
+    library, trio = pytest.importorskip(library), pytest.importorskip("trio")
+
+    async def first_delta(pipe):
+        async with dsse.astream(library.wrap_file(pipe)) as stream:
+            return await anext(stream)
+
+    reading, writing = os.pipe()
+    with open(reading, **options) as pipe, open(writing, "wb", buffering=0) as writer:
+        writer.write(wire.ready())
+        assert trio.run(first_delta, pipe).kind == "ready"
 
 
 def test_a_mapping_can_be_closed_while_its_deltas_are_read(path):

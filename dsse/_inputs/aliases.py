@@ -36,4 +36,4 @@ class Request(Protocol):
 Chunk: TypeAlias = str | bytes | bytearray | memoryview | Buffer
 Response: TypeAlias = ResponseWithStatusCode | ResponseWithStatus
 SyncSource: TypeAlias = Chunk | os.PathLike[str] | os.PathLike[bytes] | File | Iterable[Chunk] | Response
-AsyncSource: TypeAlias = Chunk | AsyncIterable[Chunk] | Response | Request
+AsyncSource: TypeAlias = Chunk | File | AsyncIterable[Chunk] | Response | Request

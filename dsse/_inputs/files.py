@@ -3,12 +3,15 @@
 import io
 import os
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
-from inspect import iscoroutinefunction
+from inspect import iscoroutinefunction, signature
 from typing import Any
 
 from dsse._inputs.aliases import Chunk
 
 READ_BYTES = 64 * 1024
+
+# Wrappers and base classes have a read1 even if the file behind it has none, which only a call shows.
+_NO_SUCH_METHOD = (AttributeError, io.UnsupportedOperation)
 
 
 def is_sync_file(source: Any) -> bool:
@@ -26,13 +29,27 @@ def read_path(path: os.PathLike[Any]) -> Iterator[Chunk]:
 
 
 def read_file(file: Any) -> Iterator[Chunk]:
-    return until_empty(_read_method(file))
+    read = _promptest_method(file)
+    try:
+        chunk = read(READ_BYTES)
+    except _NO_SUCH_METHOD:
+        read = getattr(file, "read", read)
+        chunk = read(READ_BYTES)
+    if chunk:
+        yield chunk
+        yield from until_empty(read)
 
 
 async def aread_file(file: Any) -> AsyncIterator[Chunk]:
-    read = _read_method(file)
-    while chunk := await read(READ_BYTES):
+    read = _promptest_method(file)
+    try:
+        chunk = await read(READ_BYTES)
+    except _NO_SUCH_METHOD:
+        read = getattr(file, "read", read)
+        chunk = await read(READ_BYTES)
+    while chunk:
         yield chunk
+        chunk = await read(READ_BYTES)
 
 
 def until_empty(read: Callable[[int], Chunk]) -> Iterator[Chunk]:
@@ -41,6 +58,24 @@ def until_empty(read: Callable[[int], Chunk]) -> Iterator[Chunk]:
 
 
 def _read_method(file: Any) -> Any:
-    if isinstance(file, io.TextIOBase):
-        return file.readline  # its read(n) waits for n characters
     return getattr(file, "read1", None) or getattr(file, "read", None)
+
+
+def _promptest_method(file: Any) -> Any:
+    """A text file has no read1, and its read(n) waits for n characters."""
+    if isinstance(file, io.TextIOBase):
+        return file.readline
+    buffer = getattr(file, "buffer", None)
+    if isinstance(buffer, io.IOBase) and not buffer.seekable() and hasattr(file, "readline"):  # a wrapped text pipe
+        return file.readline if _takes_a_size(file.readline) else lambda size: file.readline()
+    return _read_method(file)
+
+
+def _takes_a_size(method: Callable[..., object]) -> bool:
+    try:
+        signature(method).bind(READ_BYTES)
+    except TypeError:
+        return False
+    except ValueError:  # a built-in with no signature
+        pass
+    return True
