@@ -8,6 +8,8 @@ import mmap
 import os
 import tempfile
 import typing
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
@@ -179,6 +181,87 @@ def test_the_wrong_kind_of_source_names_the_twin(path):
         dsse.parse({"code": 1})
     with pytest.raises(TypeError, match="got int"):
         dsse.parse([1])
+
+
+class AnswersWithItself:
+    def __getattr__(self, name):
+        return self
+
+    def __call__(self, *args):
+        return self
+
+
+class LooksUpAttributes:
+    def __getattr__(self, name):
+        raise KeyError(name)
+
+
+class OnlyLooksUp:
+    def __getitem__(self, key):
+        return ""
+
+
+UNREADABLE = {
+    "Mock": mock.Mock,
+    "MagicMock": mock.MagicMock,
+    "AsyncMock": mock.AsyncMock,
+    "NonCallableMagicMock": mock.NonCallableMagicMock,
+    "a mock with a status": lambda: mock.MagicMock(status_code=500),
+    "a mock with a spec": lambda: mock.MagicMock(spec=["iter_content"]),
+    "a mock of a file": lambda: mock.MagicMock(spec=io.BytesIO),
+    "a chameleon": AnswersWithItself,
+    "a failing __getattr__": LooksUpAttributes,
+    "a lookup table": OnlyLooksUp,
+    "a mapping": lambda: os.environ,
+    "a class": lambda: io.BytesIO,
+    "a number": lambda: 1,
+    "read is data": lambda: SimpleNamespace(read=True),
+    "read takes no size": lambda: SimpleNamespace(read=lambda: WHOLE),
+    "read gives no bytes": lambda: SimpleNamespace(read=lambda size: 5, status=500),
+    "curl is data": lambda: SimpleNamespace(curl="curl -X POST"),
+    "iter_content is data": lambda: SimpleNamespace(iter_content=5),
+    "iter_content gives no chunks": lambda: SimpleNamespace(iter_content=lambda: 5),
+    "a response that was never sent": lambda: pytest.importorskip("requests").Response(),
+}
+
+
+@pytest.mark.parametrize("make", UNREADABLE.values(), ids=UNREADABLE)
+def test_what_cannot_be_read_is_told_what_to_pass(make):
+    with pytest.raises(TypeError, match=r"expected .*(body|bytes)"):
+        dsse.parse(make())
+    with pytest.raises(TypeError, match=r"expected .*(body|bytes)|use parse"):
+        asyncio.run(dsse.aparse(make()))
+
+
+def test_a_path_is_never_taken_for_a_file_descriptor(path):
+    with open(path, "rb") as unrelated:
+
+        class PathWithIndex:
+            def __fspath__(self):
+                return str(path)
+
+            def __index__(self):
+                return unrelated.fileno()
+
+        assert dsse.parse(PathWithIndex()).text == TEXT
+        assert unrelated.read() == WHOLE
+
+
+def test_a_mock_with_a_spec_is_read_once_it_has_chunks():
+    response = mock.MagicMock(spec=pytest.importorskip("httpx").Response)
+    response.iter_bytes.return_value = [WHOLE]
+    assert dsse.parse(response).text == TEXT
+
+
+@pytest.mark.parametrize("method", ["iter_bytes", "aiter_bytes", "iter_content", "aiter_content"])
+def test_a_wrapper_is_sync_or_async_by_what_it_returns(method):
+    sync_wrapper = SimpleNamespace(**{method: lambda: [WHOLE]})
+    async_wrapper = SimpleNamespace(**{method: lambda: arriving(WHOLE)})
+    assert dsse.parse(sync_wrapper).text == asyncio.run(dsse.aparse(async_wrapper)).text == TEXT
+    with pytest.raises(TypeError, match="use aparse"):
+        dsse.stream(async_wrapper)
+    with pytest.raises(TypeError, match="use parse"):
+        dsse.astream(sync_wrapper)
 
 
 def test_the_aliases_can_be_resolved_at_run_time():

@@ -18,7 +18,7 @@ def ungarbled(response: Any) -> Any:
     """Returns the response, if its body can be trusted."""
     if not hasattr(response, "from_service_worker"):  # only a page's Response has it; an APIResponse skips the browser
         return response
-    content_type = response.headers.get("content-type", "").lower()
+    content_type = str(response.headers.get("content-type")).lower()
     if content_type.startswith("text/event-stream") and "utf-8" not in content_type:
         raise ValueError(
             "this stream does not declare charset=utf-8, so Chromium garbles the body that it gives Playwright; "

@@ -33,6 +33,10 @@ class Client(NamedTuple):
     read_async: Callable[[Any], AsyncIterable[Chunk]] | None = None
 
 
+def _has_method(source: object, name: str) -> bool:
+    return callable(getattr(source, name, None))
+
+
 def _already_read(name: str, recognises: Callable[[Any], bool], *, body_in: str) -> Client:
     body_of = attrgetter(body_in)
     return Client(
@@ -47,14 +51,14 @@ def _wrapper(method: str) -> Client:
     """Only what the method returns tells whether such a source is sync or async."""
     return Client(
         f"a wrapper with {method}()",
-        lambda source: hasattr(source, method),
+        lambda source: _has_method(source, method),
         read_sync=methodcaller(method),
         read_async=methodcaller(method),
     )
 
 
 def _is_httpx(source: Any) -> bool:
-    return hasattr(source, "iter_bytes") or hasattr(source, "aiter_bytes")
+    return _has_method(source, "iter_bytes") and _has_method(source, "aiter_bytes")
 
 
 def _streams_only(response: Any, kind: type, *, unlike: type) -> bool:
@@ -63,7 +67,7 @@ def _streams_only(response: Any, kind: type, *, unlike: type) -> bool:
 
 
 def _is_curl(source: Any) -> bool:
-    return hasattr(source, "curl")
+    return hasattr(source, "curl") and _has_method(source, "iter_content")
 
 
 def _curl_stream(response: Any) -> Any:
@@ -77,7 +81,7 @@ def _curl_is_async(response: Any) -> bool:
 
 
 def _is_like_requests(source: Any) -> bool:
-    return hasattr(source, "raw") and hasattr(source, "iter_content")
+    return hasattr(source, "raw") and _has_method(source, "iter_content")
 
 
 def _is_niquests(source: Any) -> bool:
@@ -132,27 +136,29 @@ CLIENTS = (
     ),
     Client("sync niquests", _is_niquests, read_sync=read_niquests),
     Client("requests", _is_like_requests, read_sync=read_requests),
-    Client("aiohttp's content", lambda source: hasattr(source, "iter_any"), read_async=methodcaller("iter_any")),
+    Client("aiohttp's content", lambda source: _has_method(source, "iter_any"), read_async=methodcaller("iter_any")),
     Client(
         "aiohttp",
-        lambda source: hasattr(getattr(source, "content", None), "iter_any"),
+        lambda source: _has_method(getattr(source, "content", None), "iter_any"),
         read_async=lambda response: response.content.iter_any(),
     ),
     Client(
         "a Starlette request",
-        lambda source: hasattr(source, "receive") and callable(getattr(source, "stream", None)),
+        lambda source: hasattr(source, "receive") and _has_method(source, "stream"),
         read_async=methodcaller("stream"),
     ),
+    _wrapper("iter_bytes"),
+    _wrapper("aiter_bytes"),
     _wrapper("iter_content"),
     _wrapper("aiter_content"),
     Client(
         "async Playwright",
-        lambda source: callable(getattr(source, "body", None)) and iscoroutinefunction(source.body),
+        lambda source: _has_method(source, "body") and iscoroutinefunction(source.body),
         read_async=lambda response: aread_whole(ungarbled(response)),
     ),
     Client(
         "sync Playwright",
-        lambda source: callable(getattr(source, "body", None)),
+        lambda source: _has_method(source, "body"),
         read_sync=lambda response: read_whole(ungarbled(response)),
     ),
     Client("urllib3", lambda source: is_urllib3(source) and is_sync_file(source), read_sync=read_urllib3),

@@ -16,15 +16,15 @@ _NO_SUCH_METHOD = (AttributeError, io.UnsupportedOperation)
 
 def is_sync_file(source: Any) -> bool:
     only_iterates_async = isinstance(source, AsyncIterable) and not isinstance(source, Iterable)
-    return _read_method(source) is not None and not is_async_file(source) and not only_iterates_async
+    return not iscoroutinefunction(_read_method(source)) and not only_iterates_async and _is_file(source)
 
 
 def is_async_file(source: Any) -> bool:
-    return iscoroutinefunction(_read_method(source))
+    return iscoroutinefunction(_read_method(source)) and _is_file(source)
 
 
 def read_path(path: os.PathLike[Any]) -> Iterator[Chunk]:
-    with open(path, "rb", buffering=0) as file:
+    with open(os.fspath(path), "rb", buffering=0) as file:  # `open` prefers an __index__, as a file descriptor
         yield from until_empty(file.read)
 
 
@@ -55,6 +55,11 @@ async def aread_file(file: Any) -> AsyncIterator[Chunk]:
 def until_empty(read: Callable[[int], Chunk]) -> Iterator[Chunk]:
     while chunk := read(READ_BYTES):
         yield chunk
+
+
+def _is_file(source: Any) -> bool:
+    read = _read_method(source)
+    return callable(read) and (isinstance(source, io.IOBase) or _takes_a_size(read))  # a signature is slow to get
 
 
 def _read_method(file: Any) -> Any:

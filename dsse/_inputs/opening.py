@@ -1,13 +1,13 @@
 """Opens a source: finds its row in the table, and hands on its chunks and its status."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator, Mapping
 from types import AsyncGeneratorType, GeneratorType
 from typing import Any, NamedTuple
 
 from dsse._inputs.aliases import Chunk
 from dsse._inputs.bodies import aread_body, read_body
 from dsse._inputs.clients import client_of
-from dsse._inputs.refusals import needs_async, needs_sync, refuse_dict, unreadable
+from dsse._inputs.refusals import has_every_attribute, needs_async, needs_sync, refuse_impostor, unreadable
 from dsse._inputs.statuses import aread_start, error_status_of, read_start
 
 # Ruling out every client takes a good part of the time of a short reply, so the commonest sources skip that.
@@ -29,13 +29,13 @@ def open_sync(source: Any, *, lines: bool) -> Intake:
         return Intake(chunks=iter(source), are_lines=lines, must_close=False, error_status=0)
     if type(source) in _PLAIN_BODIES:
         return Intake(chunks=read_body(source), are_lines=False, must_close=True, error_status=0)
-    refuse_dict(source)
+    refuse_impostor(source)
     client = client_of(source)
     if client is None:
-        if isinstance(source, Iterable) or hasattr(source, "__getitem__"):
+        if _is_iterable(source):
             return Intake(chunks=iter(source), are_lines=lines, must_close=False, error_status=0)
         raise needs_async(source) if isinstance(source, AsyncIterable) else unreadable(source)
-    if client.read_sync is None or isinstance(body := client.read_sync(source), AsyncIterable):
+    if client.read_sync is None or isinstance(body := _read(source, client.read_sync), AsyncIterable):
         raise needs_async(source)
     status = error_status_of(source)
     chunks = read_start(iter(body)) if status else iter(body)
@@ -47,14 +47,29 @@ def open_async(source: Any, *, lines: bool) -> Intake:
         return Intake(chunks=source, are_lines=lines, must_close=False, error_status=0)
     if type(source) in _PLAIN_BODIES:
         return Intake(chunks=aread_body(source), are_lines=False, must_close=True, error_status=0)
-    refuse_dict(source)
+    refuse_impostor(source)
     client = client_of(source)
     if client is None:
         if isinstance(source, AsyncIterable):
             return Intake(chunks=aiter(source), are_lines=lines, must_close=False, error_status=0)
-        raise needs_sync(source) if isinstance(source, Iterable) else unreadable(source)
-    if client.read_async is None or not isinstance(body := client.read_async(source), AsyncIterable):
+        raise needs_sync(source) if _is_iterable(source) else unreadable(source)
+    if client.read_async is None or not isinstance(body := _read(source, client.read_async), AsyncIterable):
         raise needs_sync(source)
     status = error_status_of(source)
     chunks = aread_start(aiter(body)) if status else aiter(body)
     return Intake(chunks=chunks, are_lines=False, must_close=hasattr(chunks, "aclose"), error_status=status)
+
+
+def _read(source: object, reader: Callable[[Any], Any]) -> Any:
+    """Returns a sync or an async iterable. A source that only looks like a client may give anything."""
+    body = reader(source)
+    if has_every_attribute(body) or not (_is_iterable(body) or isinstance(body, AsyncIterable)):
+        raise unreadable(source)
+    return body
+
+
+def _is_iterable(candidate: object) -> bool:
+    """Stricter than `iter`, which takes a mapping for its keys, and asks anything with an index for items forever."""
+    if hasattr(candidate, "__getitem__") and not isinstance(candidate, Iterable):
+        return hasattr(candidate, "__len__") and not hasattr(candidate, "keys")
+    return isinstance(candidate, Iterable) and not isinstance(candidate, Mapping)

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
 from dsse._inputs.aliases import Chunk
+from dsse._inputs.bodies import is_body
 
 ERROR_BODY_BYTES = 64 * 1024
 
@@ -16,7 +17,7 @@ def error_status_of(source: object) -> int:
 def read_start(chunks: Iterator[Any]) -> Iterator[Chunk]:
     room = ERROR_BODY_BYTES
     for chunk in chunks:
-        yield chunk[:room]
+        yield _cut(chunk, room)
         if (room := room - len(chunk)) <= 0:
             break
 
@@ -25,9 +26,13 @@ async def aread_start(chunks: AsyncIterator[Any]) -> AsyncIterator[Chunk]:
     room = ERROR_BODY_BYTES
     try:
         async for chunk in chunks:
-            yield chunk[:room]
+            yield _cut(chunk, room)
             if (room := room - len(chunk)) <= 0:
                 break
     finally:
         if hasattr(chunks, "aclose"):  # unlike a sync generator, it is not closed by being dropped
             await chunks.aclose()
+
+
+def _cut(chunk: Any, size: int) -> Any:
+    return chunk[:size] if is_body(chunk) else chunk  # the scanner says what is wrong with anything else

@@ -8,6 +8,7 @@ from typing import Any
 
 from dsse._inputs.aliases import Chunk
 from dsse._inputs.files import READ_BYTES, until_empty
+from dsse._inputs.refusals import unreadable
 
 _WHATEVER_HAS_ARRIVED = -1  # as a size for niquests and urllib3-future
 
@@ -63,6 +64,8 @@ def _read_old_urllib3(response: Any) -> Iterator[Chunk]:
 
 def read_requests(response: Any) -> Iterator[Chunk]:
     raw = response.raw
+    if raw is None:  # it was never sent
+        raise unreadable(response)
     # iter_content gives each HTTP chunk once it is whole, which is how servers send them, in a third of read1's time.
     can_iterate = not is_urllib3(raw) or (hasattr(raw, "read1") and raw.chunked)
     if not can_iterate and not response._content_consumed:
