@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+import select
 import sys
+import time
 from contextlib import suppress
+from typing import BinaryIO
 
 BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
 
@@ -39,20 +42,20 @@ class Console:
             text = harmless(text)
         if style and self.has_colour:
             text = f"\x1b[{style}m{text}\x1b[0m"
-        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        _write_all(sys.stdout.buffer, text.encode(errors="backslashreplace"))
 
     def write_utf8(self, data: bytes) -> None:
         if self.is_terminal:
             self.write(data.decode())
         else:
-            sys.stdout.buffer.write(data)
+            _write_all(sys.stdout.buffer, data)
 
     def end_line(self) -> None:
         if self.in_line:
             self.write("\n")
 
     def flush(self) -> None:
-        sys.stdout.buffer.flush()
+        _flush(sys.stdout.buffer)
 
     def warn(self, message: str) -> None:
         if self.is_terminal:
@@ -72,5 +75,34 @@ class Console:
 
 def _write_error(text: str) -> None:
     if sys.stderr:  # it may have been closed
-        sys.stderr.buffer.write(text.encode(errors="backslashreplace"))
-        sys.stderr.buffer.flush()
+        _write_all(sys.stderr.buffer, text.encode(errors="backslashreplace"))
+        _flush(sys.stderr.buffer)
+
+
+def _write_all(file: BinaryIO, data: bytes) -> None:
+    """An unbuffered file (PYTHONUNBUFFERED) may take only a part, and a non-blocking one may be full."""
+    rest: bytes | memoryview = data
+    while True:
+        try:
+            written = file.write(rest) or 0  # None, if it is both
+        except BlockingIOError as full:
+            written = full.characters_written
+        if written == len(rest):
+            return
+        rest = memoryview(rest)[written:]
+        _wait_for_room(file)
+
+
+def _flush(file: BinaryIO) -> None:
+    while True:
+        try:
+            return file.flush()
+        except BlockingIOError:
+            _wait_for_room(file)
+
+
+def _wait_for_room(file: BinaryIO) -> None:
+    if os.name == "posix":
+        select.select([], [file], [])
+    else:
+        time.sleep(0.01)  # Windows can only select sockets
