@@ -1,5 +1,6 @@
 """The table of what dsse can read. No HTTP client is imported: each is known by its attributes."""
 
+import io
 import os
 from collections.abc import AsyncIterable, Callable, Iterable
 from inspect import iscoroutinefunction
@@ -88,8 +89,12 @@ def _is_niquests(source: Any) -> bool:
     return _is_like_requests(source) and hasattr(source, "lazy")
 
 
+# The last rows would read these too, but getting there takes a good part of the time of a short reply.
+_PLAIN_FILES = frozenset([io.BytesIO, io.StringIO, io.FileIO, io.BufferedReader, io.TextIOWrapper])
+
 # The first row that recognises a source reads it, so the particular stands before the general.
 CLIENTS = (
+    Client("a plain file", lambda source: type(source) in _PLAIN_FILES, read_sync=read_file),
     Client("a whole body", is_body, read_sync=read_body, read_async=aread_body),
     Client("a path", lambda source: isinstance(source, os.PathLike), read_sync=read_path),
     _already_read(
