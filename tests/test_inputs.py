@@ -15,7 +15,7 @@ import pytest
 
 import dsse
 import wire
-from dsse._inputs import AsyncSource, Chunk, SyncSource
+from dsse._inputs import AsyncSource, Chunk, SyncSource, open_async, open_sync
 from wire import TEXT, WHOLE, text_of
 
 
@@ -262,6 +262,21 @@ def test_a_wrapper_is_sync_or_async_by_what_it_returns(method):
         dsse.stream(async_wrapper)
     with pytest.raises(TypeError, match="use parse"):
         dsse.astream(sync_wrapper)
+
+
+@pytest.mark.parametrize(
+    ("status", "http_status", "size"),
+    [(200, 200, 70_000), (202, 202, 70_000), (302, 302, 65_536), (500, 500, 65_536), ("WIP", 0, 70_000)],
+)
+def test_the_status_is_handed_on_and_only_the_body_of_an_error_is_cut(status, http_status, size):
+    async def joined(chunks):
+        return b"".join([chunk async for chunk in chunks])
+
+    response = SimpleNamespace(status=status, _content=b"x" * 70_000)
+    intake = open_sync(response, lines=False)
+    assert (intake.http_status, len(b"".join(intake.chunks))) == (http_status, size)
+    intake = open_async(response, lines=False)
+    assert (intake.http_status, len(asyncio.run(joined(intake.chunks)))) == (http_status, size)
 
 
 def test_the_aliases_can_be_resolved_at_run_time():

@@ -9,9 +9,13 @@ from dsse._inputs.bodies import is_body
 ERROR_BODY_BYTES = 64 * 1024
 
 
-def error_status_of(source: object) -> int:
+def http_status_of(source: object) -> int:
     status = getattr(source, "status_code", None) or getattr(source, "status", None)
-    return status if isinstance(status, int) and status >= 100 and not 200 <= status < 300 else 0
+    return status if isinstance(status, int) and 100 <= status <= 999 else 0
+
+
+def is_error(http_status: int) -> bool:
+    return http_status != 0 and not 200 <= http_status < 300
 
 
 def read_start(chunks: Iterator[Any]) -> Iterator[Chunk]:
