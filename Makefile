@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 1200
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 export PATH := $(CURDIR)/$(BIN):$(PATH)
-COMPILED := $(wildcard dsse/*.pyx dsse/_scanner_parts/*.pxi)
+COMPILED := $(wildcard dsse/_scanner/*.pyx dsse/_scanner/*.pxi)
 
 .PHONY: demo test test-clients lint sanitize fuzz bench bench-limits dist clean
 .PRECIOUS: .venv/group-%
@@ -24,11 +24,11 @@ lint: .venv/installed .venv/group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p build/lint  # cython-lint does not parse .pxi files, so it gets them joined
-	cd dsse && for part in $$(sed -n 's/^include "\(.*\)"/\1/p' _scanner.pyx); do printf '\n\n'; cat $$part; done \
-		| tail -n +3 > ../build/lint/joined.pyx
-	$(BIN)/cython-lint dsse/_scanner.pyx build/lint/joined.pyx
+	cd dsse/_scanner && for part in $$(sed -n 's/^include "\(.*\)"/\1/p' core.pyx); do printf '\n\n'; cat $$part; done \
+		| tail -n +3 > ../../build/lint/joined.pyx
+	$(BIN)/cython-lint dsse/_scanner/core.pyx build/lint/joined.pyx
 	$(BIN)/mypy
-	$(BIN)/python -m mypy.stubtest dsse._scanner --allowlist tests/stubtest-allowlist.txt
+	$(BIN)/python -m mypy.stubtest dsse._scanner.core --allowlist tests/stubtest-allowlist.txt
 
 # $(call instrumented,FOLDER,COMPILER,FLAGS) builds a copy of the package in build/FOLDER/lib.
 # Cython's free lists would hide a use after free.
@@ -71,7 +71,7 @@ dist: .venv/group-dist
 	mv build/wheel/*.tar.gz dist
 
 clean:
-	rm -rf .venv build dist *.egg-info dsse/*.so
+	rm -rf .venv build dist *.egg-info dsse/_scanner/*.so
 
 .venv/created:
 	$(PYTHON) -m venv .venv

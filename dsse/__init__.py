@@ -6,27 +6,36 @@ for delta in dsse.stream(response):  # as it arrives
 """
 
 from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
 
 from dsse._api import aevents, aparse, astream, events, parse, stream
-from dsse._citations import Citation, Source
 from dsse._errors import BrokenStreamError, Error, IncompleteError, LimitError, UpstreamError
 from dsse._parser import Parser
-from dsse._record import Unknown
-from dsse._reply import Reply
-from dsse._scanner import AsyncStream, Delta, Event, EventParser, Stream
+from dsse._reading.delivery import DeltaKind
+from dsse._reply.citations import Citation, Source
+from dsse._reply.outcome import Outcome
+from dsse._reply.reply import Reply
+from dsse._scanner.core import AsyncEventStream, AsyncStream, Delta, Event, EventParser, EventStream, Stream
+from dsse._state.changes import Unknown
+from dsse._text.markers import Markers
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AsyncEventStream",
     "AsyncStream",
     "BrokenStreamError",
     "Citation",
     "Delta",
+    "DeltaKind",
     "Error",
     "Event",
     "EventParser",
+    "EventStream",
     "IncompleteError",
     "LimitError",
+    "Markers",
+    "Outcome",
     "Parser",
     "Reply",
     "Source",
@@ -41,7 +50,6 @@ __all__ = [
     "stream",
 ]
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from dsse import anthropic as anthropic
     from dsse import openai as openai

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from dsse._inputs import open_async, open_sync
-from dsse._parser import one_round_parser
-from dsse._scanner import MAX_EVENT_BYTES, MAX_STREAM_BYTES, AsyncStream, EventParser, Stream
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from dsse._citations import Markers
-    from dsse._inputs import AsyncSource, Intake, SyncSource
-    from dsse._reply import Reply
-    from dsse._scanner import Delta, Event, LineScanner
+from dsse._inputs import AsyncSource, Intake, SyncSource, open_async, open_sync
+from dsse._inputs.statuses import is_error
+from dsse._parser import new_parser
+from dsse._reply.reply import Reply
+from dsse._scanner.core import (
+    MAX_EVENT_BYTES,
+    MAX_STREAM_BYTES,
+    AsyncEventStream,
+    AsyncStream,
+    Budget,
+    Delta,
+    EventParser,
+    EventStream,
+    LineScanner,
+    Stream,
+)
+from dsse._text.markers import Markers
 
 
 def parse(
@@ -28,7 +35,7 @@ def parse(
     iterable of chunks; of lines, with `lines=True`. With `check`, a reply that is neither finished
     nor filtered raises a `dsse.Error`, whose `reply` holds what did arrive.
     """
-    parser = one_round_parser("keep", max_event_bytes, max_stream_bytes, wants_deltas=False)
+    parser = new_parser(Budget(max_event_bytes, max_stream_bytes), wants_deltas=False)
     if type(source) is bytes:
         parser.feed(source)
         parser.end(check=check)
@@ -46,7 +53,7 @@ async def aparse(
     max_stream_bytes: int = MAX_STREAM_BYTES,
 ) -> Reply:
     """`parse` for an async source."""
-    parser = one_round_parser("keep", max_event_bytes, max_stream_bytes, wants_deltas=False)
+    parser = new_parser(Budget(max_event_bytes, max_stream_bytes), wants_deltas=False)
     async for _ in parser.astream(source, lines=lines, check=check):
         pass
     return parser.reply
@@ -66,7 +73,8 @@ def stream(
     `source`, `lines` and `check` are as for `parse`; a failure is raised after the last delta.
     `markers` says what becomes of citation markers in the text: "keep", "strip" or "link".
     """
-    return one_round_parser(markers, max_event_bytes, max_stream_bytes).stream(source, lines=lines, check=check)
+    parser = new_parser(Budget(max_event_bytes, max_stream_bytes), markers=markers)
+    return Stream(parser, open_sync(source, lines=lines), check=check, closes=True)
 
 
 def astream(
@@ -79,26 +87,26 @@ def astream(
     max_stream_bytes: int = MAX_STREAM_BYTES,
 ) -> AsyncStream[Delta]:
     """`stream` for an async source."""
-    return one_round_parser(markers, max_event_bytes, max_stream_bytes).astream(source, lines=lines, check=check)
+    parser = new_parser(Budget(max_event_bytes, max_stream_bytes), markers=markers)
+    return AsyncStream(parser, open_async(source, lines=lines), check=check, closes=True)
 
 
-def events(source: SyncSource, *, lines: bool = False, max_event_bytes: int = MAX_EVENT_BYTES) -> Stream[Event]:
+def events(source: SyncSource, *, lines: bool = False, max_event_bytes: int = MAX_EVENT_BYTES) -> EventStream:
     """Returns an iterator of the raw events of any Server-Sent Events stream, by the WHATWG standard.
 
     `source` and `lines` are as for `parse`. A response whose status is not 2xx raises `UpstreamError`.
     """
     intake = open_sync(source, lines=lines)
-    return Stream(_event_scanner(intake, max_event_bytes), intake, True)
+    return EventStream(_event_scanner(intake, max_event_bytes), intake)
 
 
-def aevents(source: AsyncSource, *, lines: bool = False, max_event_bytes: int = MAX_EVENT_BYTES) -> AsyncStream[Event]:
+def aevents(source: AsyncSource, *, lines: bool = False, max_event_bytes: int = MAX_EVENT_BYTES) -> AsyncEventStream:
     """`events` for an async source."""
     intake = open_async(source, lines=lines)
-    return AsyncStream(_event_scanner(intake, max_event_bytes), intake, True)
+    return AsyncEventStream(_event_scanner(intake, max_event_bytes), intake)
 
 
 def _event_scanner(intake: Intake, max_event_bytes: int) -> LineScanner:
-    *_, bad_status = intake
-    if bad_status:  # this yields nothing, and raises what the body says
-        return one_round_parser("keep", MAX_EVENT_BYTES, MAX_STREAM_BYTES, wants_deltas=False)
+    if is_error(intake.http_status):  # this yields nothing, and raises what the body says
+        return new_parser(Budget(), wants_deltas=False)
     return EventParser(max_event_bytes=max_event_bytes)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False  # importing `typing` would double the time of `import dsse`
-if TYPE_CHECKING:
-    from typing import Any
+from typing import TYPE_CHECKING, Any
 
-    from dsse._reply import Reply
+if TYPE_CHECKING:
+    from dsse._reply.reply import Reply
 
 
 class Error(Exception):

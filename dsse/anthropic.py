@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import orjson
 
-from dsse._encoding import TOKEN, BaseEncoder, arguments_as_text, whole_message
-from dsse._scanner import dump_line
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
-
-    from dsse._citations import Markers
-    from dsse._encoding import Ending, Failure, Thinking, ToolCall
-    from dsse._reply import Reply
+from dsse._encoding.encoder import (
+    TOKEN,
+    BaseEncoder,
+    Ending,
+    Failure,
+    Thinking,
+    ToolCall,
+    arguments_as_text,
+    whole_message,
+)
+from dsse._reply.reply import Reply
+from dsse._scanner.core import dump_line
+from dsse._text.markers import Markers
 
 __all__ = ["Encoder", "astream", "body", "stream"]
 

@@ -9,6 +9,9 @@ from itertools import groupby, pairwise
 import orjson
 
 import dsse
+from dsse._parser import new_parser
+from dsse._reading.trace import Trace
+from dsse._scanner.core import Budget
 
 
 def standing(deltas):
@@ -37,9 +40,13 @@ def cut(body, points):
     return [array.array("B", list(body[start:end])) for start, end in pairwise(edges)]
 
 
+def general_parser(markers="keep", **limits):
+    """A parser that is observed has no hot path."""
+    return new_parser(Budget(**limits), markers=markers, trace=Trace())
+
+
 def feed_rounds(rounds, *, hot=True, **options):
-    parser = dsse.Parser(**options)
-    parser._reader.outbox.hot = hot
+    parser = dsse.Parser(**options) if hot else general_parser(**options)
     deltas = []
     for chunks in rounds:
         for chunk in chunks:

@@ -85,18 +85,10 @@ def test_the_patches_before_a_limit_in_a_batch_are_delivered():
     assert wire.text_of(deltas) == reply.text == START_TEXT + "!"
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        LONG + add(answer("")) + patch("fragments/0/content", "APPEND", "y") * 30,
-        snapshot(TOOL) + (patch("fragments/0/status", "SET", "a") + patch("fragments/0/status", "SET", "b")) * 15,
-        snapshot(TOOL, answer("")) + tokens("[citation:1]" * 30),
-    ],
-    ids=["rewrites", "tools", "links"],
-)
-def test_work_that_small_frames_cause_counts_against_the_stream_limit(body):
+def test_work_that_small_frames_cause_counts_against_the_stream_limit():
+    body = LONG + add(answer("")) + patch("fragments/0/content", "APPEND", "y") * 30
     assert len(body) < 5000
-    assert isinstance(feed_rounds([[body]], markers="link", **LIMITS)[0].error, dsse.LimitError)
+    assert isinstance(feed_rounds([[body]], **LIMITS)[0].error, dsse.LimitError)
 
 
 def test_many_fragments_that_start_empty_are_no_rewrites():

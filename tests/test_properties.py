@@ -66,7 +66,7 @@ def test_every_character_survives_the_hot_path():
 def test_tokens_run_no_python(spelling, monkeypatch):
     parser = dsse.Parser()
     parser.feed(OPENING)
-    monkeypatch.setattr("dsse._patches.Patcher.apply", lambda *_: pytest.fail("the general path ran"))
+    monkeypatch.setattr("dsse._state.patches.Scope.apply", lambda *_: pytest.fail("the general path ran"))
     assert parser.feed(spelling * 3) == [dsse.Delta("text", "aaa")]
     with pytest.raises(pytest.fail.Exception):
         parser.feed(b'data: { "v":"a"}\n\n')

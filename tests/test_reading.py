@@ -32,10 +32,6 @@ def read(*bodies, **options):
         (A + tokens("b") + frame({"v": "c"}, "delta") + frame({"v": None}) + bare("d"), "abcd"),
         (A + patch("", "BATCH", [{"p": "fragments/-1", "o": "BATCH", "v": [{"p": "content", "v": "ab"}]}]), "ab"),
         (A + tokens("b") + frame({"v": [{"p": CONTENT, "o": "APPEND", "v": "c"}]}), "abc"),
-        (
-            A + add({"type": "TIP", "content": "t"}) + patch("fragments/-1/hide_on_wip", "SET", True) + bare("b", "c"),
-            "abc",
-        ),
         (A + frame({"v": {"content": "not the answer"}}), "a"),
         (
             FLAT + patch("response/content", "APPEND", "a") + patch("accumulated_token_usage", "SET", 1) + bare("b"),
@@ -62,6 +58,7 @@ def test_text_is_found_with_no_retraction(body, text):
         patch(7, "APPEND", "x"),
         add(answer(["x"])),
         wire.status("WIP") + bare("x"),
+        add({"type": "TIP", "content": "t"}) + patch("fragments/-1/hide_on_wip", "SET", True) + bare("x"),
         b': {"v":"x"}\n',
         b'event: title data: {"v":"x"}\n',
         b'data: [{"v":"x"}]\n\n',

@@ -7,12 +7,14 @@ import math
 import os
 import sys
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from typing import NoReturn
 
 import dsse
+from dsse._cli import demo, inspection, printing
 from dsse._cli.console import Console
 from dsse._cli.files import EXIT_CODES, Exit
+
+Command = Callable[[argparse.Namespace, Console], int]
 
 
 class _ArgumentParser(argparse.ArgumentParser):
@@ -31,6 +33,12 @@ def _number(convert: Callable[[str], float], least: float, most: float = math.in
     return number
 
 
+def _run_replay(arguments: argparse.Namespace, console: Console) -> int:
+    from dsse._cli.replay import run_replay  # noqa: PLC0415 (http.server would double every command's start-up time)
+
+    return run_replay(arguments, console)
+
+
 def _build_parser() -> argparse.ArgumentParser:
     layout = argparse.RawDescriptionHelpFormatter
     parser = _ArgumentParser(
@@ -39,9 +47,9 @@ def _build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"dsse {dsse.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def command(name: str, module: str, summary: str, files: str | None) -> argparse.ArgumentParser:
+    def command(name: str, run: Command, summary: str, files: str | None) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary, epilog=EXIT_CODES, formatter_class=layout)
-        sub.set_defaults(module=module)
+        sub.set_defaults(run=run)
         if files:
             count = 1 if files == "one" else "+"
             sub.add_argument("files", metavar="FILE", nargs=count, help="a capture, or - for standard input")
@@ -51,17 +59,19 @@ def _build_parser() -> argparse.ArgumentParser:
         choices = ["keep", "strip", "link"]
         sub.add_argument("--markers", choices=choices, default=default, help=f"citation markers (default: {default})")
 
-    demo = command("demo", "demo", "show the built-in sample as it would arrive", None)
-    demo.add_argument("--raw", action="store_true", help="print the sample itself, to have a capture to try things on")
+    sample = command("demo", demo.run_demo, "show the built-in sample as it would arrive", None)
+    sample.add_argument(
+        "--raw", action="store_true", help="print the sample itself, to have a capture to try things on"
+    )
 
-    text = command("text", "printing", "print the answer", "many")
+    text = command("text", printing.run_text, "print the answer", "many")
     text.add_argument("--thinking", action="store_true", help="print the reasoning too")
     add_markers(text, "keep")
 
-    command("json", "printing", "print the whole reply as JSON, one line for each file", "many")
-    command("events", "printing", "print the raw events of any SSE stream as JSON Lines", "many")
+    command("json", printing.run_json, "print the whole reply as JSON, one line for each file", "many")
+    command("events", printing.run_events, "print the raw events of any SSE stream as JSON Lines", "many")
 
-    convert = command("convert", "printing", "write the stream in another API's format", "one")
+    convert = command("convert", printing.run_convert, "write the stream in another API's format", "one")
     convert.add_argument("--to", required=True, choices=["openai", "anthropic"], help="the format")
     convert.add_argument("--model", default="deepseek-chat", help="the model name to write (default: %(default)s)")
     convert.add_argument(
@@ -69,10 +79,12 @@ def _build_parser() -> argparse.ArgumentParser:
     )
     add_markers(convert, "link")
 
-    inspect = command("inspect", "inspection", "show a timeline of one capture, or counts over many", "many")
+    inspect = command("inspect", inspection.run_inspect, "show a timeline of one capture, or counts over many", "many")
     inspect.add_argument("--strict", action="store_true", help="exit with 6 if anything is unknown to dsse")
 
-    replay = command("replay", "replay", "serve captures over HTTP on 127.0.0.1, one for each request in turn", "many")
+    replay = command(
+        "replay", _run_replay, "serve captures over HTTP on 127.0.0.1, one for each request in turn", "many"
+    )
     replay.add_argument("--port", type=_number(int, 0, 65535), default=8765, help="default: 8765; 0 takes a free one")
     replay.add_argument("--delay", type=_number(float, 0, 3600), default=0, metavar="SECONDS", help="between chunks")
     replay.add_argument("--chunk-bytes", type=_number(int, 1), metavar="N", help="default: one event in each chunk")
@@ -86,9 +98,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = _build_parser().parse_args(argv)
     console = Console()
     try:
-        # A command's module is loaded only when it runs: http.server alone would double the start-up time.
-        run = getattr(import_module(f"dsse._cli.{arguments.module}"), f"run_{arguments.command}")
-        code: int = run(arguments, console)
+        code: int = arguments.run(arguments, console)
         console.flush()
     except KeyboardInterrupt:
         return Exit.INTERRUPTED

@@ -11,8 +11,9 @@ from unicodedata import east_asian_width
 import dsse
 from dsse._cli.console import BOLD, DIM, GREEN, RED, YELLOW, Console, one_line
 from dsse._cli.files import Capture, Exit, for_each_file
+from dsse._cli.observing import Observer
 from dsse._cli.timeline import Row, counted, timeline
-from dsse._cli.tracing import TracingParser
+from dsse._scanner.core import Budget
 
 _LABEL_COLUMNS = 14
 _FEWEST_ROWS = 10
@@ -23,12 +24,12 @@ def run_inspect(arguments: Namespace, console: Console) -> int:
     census = _Census()
 
     def inspect(capture: Capture) -> None:
-        parser = TracingParser()
-        rows = list(timeline(parser.stream(capture, check=False)))
-        census.add(parser, capture.name)
+        observer = Observer(Budget())
+        rows = list(timeline(observer.watch(capture)))
+        census.add(observer, capture.name)
         if len(arguments.files) == 1:
-            _print_timeline(rows, parser.reply, console)
-        parser.reply.check()
+            _print_timeline(rows, observer.parser.reply, console)
+        observer.parser.reply.check()
 
     code = for_each_file(arguments.files, console, inspect)
     if len(arguments.files) > 1:
@@ -38,13 +39,13 @@ def run_inspect(arguments: Namespace, console: Console) -> int:
 
 def _print_timeline(rows: list[Row], reply: dsse.Reply, console: Console) -> None:
     columns, lines = shutil.get_terminal_size((120, 50))
-    ending = [("UNKNOWN", f"{unknown.what} {unknown.name}", YELLOW) for unknown in reply.unknown]
-    ending.append(("outcome", _outcome(reply), GREEN if reply.error is None else RED))
+    ending = [Row("UNKNOWN", f"{unknown.what} {unknown.name}", YELLOW) for unknown in reply.unknown]
+    ending.append(Row("outcome", _outcome(reply), GREEN if reply.error is None else RED))
     room = max(lines - len(ending) - 3, _FEWEST_ROWS)
     if len(rows) > room:
         left_out = len(rows) - room + 1
-        rows[room // 2 : room // 2 + left_out] = [("...", f"{counted(left_out, 'row')} left out", DIM)]
-    for label, details, style in [*rows, ("", "", ""), *ending] if rows else ending:
+        rows[room // 2 : room // 2 + left_out] = [Row("...", f"{counted(left_out, 'row')} left out", DIM)]
+    for label, details, style in [*rows, Row(""), *ending] if rows else ending:
         console.write(_fit(one_line(f"{label:{_LABEL_COLUMNS - 1}} {details}").rstrip(), columns), style)
         console.write("\n")
 
@@ -74,13 +75,13 @@ class _Census:
         self.seen: dict[str, Counter[str]] = {"event": Counter(), "path": Counter(), "fragment": Counter()}
         self.unknown: dict[tuple[str, str], str] = {}  # the first file that has each
 
-    def add(self, parser: TracingParser, file: str) -> None:
-        reader = parser._reader
-        self.outcomes[parser.reply.outcome] += 1
-        self.seen["event"] += reader.events
-        self.seen["path"] += reader.paths
-        self.seen["fragment"].update(name for _, name in reader.fragments)
-        for unknown in parser.reply.unknown:
+    def add(self, observer: Observer, file: str) -> None:
+        reply = observer.parser.reply
+        self.outcomes[reply.outcome] += 1
+        self.seen["event"] += observer.events
+        self.seen["path"] += observer.paths
+        self.seen["fragment"].update(name for _, name in observer.fragments)
+        for unknown in reply.unknown:
             self.unknown.setdefault((unknown.what, unknown.name), file)
 
     def print(self, console: Console) -> None:

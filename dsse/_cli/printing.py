@@ -8,7 +8,7 @@ from argparse import Namespace
 import dsse
 from dsse._cli.console import DIM, Console
 from dsse._cli.files import Capture, for_each_file
-from dsse._scanner import dump_line
+from dsse._scanner.core import dump_line
 
 
 class TextPrinter:

@@ -4,68 +4,76 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby
-from typing import Any
+from itertools import chain, groupby
+from typing import Any, NamedTuple
 
 import dsse
 from dsse._cli.console import BOLD, CYAN, DIM, RED, YELLOW
-from dsse._fragments import type_of
-from dsse._paths import FLAT
-
-Row = tuple[str, str, str]  # a label, the details, a style
+from dsse._cli.observing import Observation, Snapshot, Token
+from dsse._names import UNDER_WAY
+from dsse._state.fragments import FLAT, type_of
 
 _PREVIEW_CHARACTERS = 200
 
 
-def timeline(deltas: Iterable[dsse.Delta]) -> Iterator[Row]:
+class Row(NamedTuple):
+    label: str
+    details: str = ""
+    style: str = ""
+
+
+def timeline(observations: Iterable[Observation]) -> Iterator[Row]:
     rounds = 0
     # Each snapshot says WIP, which would only cut its first token off from the rest.
-    for _, group in groupby((delta for delta in deltas if (delta.kind, delta.value) != ("status", "WIP")), _run_of):
-        run = iter(group)
+    under_way = dsse.Delta("status", value=UNDER_WAY)
+    for _, group in groupby((each for each in observations if each != under_way), _run_of):
+        run: Iterator[Any] = iter(group)
         first = next(run)
-        kind: str = first.kind
-        if kind == "token":
+        if isinstance(first, Token):
             yield _tokens(first, run)
-        elif kind == "tool":
-            yield _tools([first, *run])
-        elif kind == "unknown":
+        elif isinstance(first, Snapshot):
+            yield Row("snapshot", style=DIM)
+        elif first.kind == "tool":
+            yield _tools(chain([first], run))
+        elif first.kind == "unknown":
             times = 1 + sum(1 for _ in run)
-            yield "UNKNOWN", f"{first.value.what} {first.value.name}" + (f" ({times} times)" * (times > 1)), YELLOW
-        elif kind == "ready":
+            yield Row("UNKNOWN", f"{first.value.what} {first.value.name}" + f" ({times} times)" * (times > 1), YELLOW)
+        elif first.kind == "ready":
             rounds += 1
-            yield f"round {rounds}", f"message {first.value.get('response_message_id')}", BOLD
-        elif kind == "retract":
-            yield kind, "all text and reasoning so far is withdrawn", RED
+            yield Row(f"round {rounds}", f"message {first.value.get('response_message_id')}", BOLD)
+        elif first.kind == "retract":
+            yield Row("retract", "all text and reasoning so far is withdrawn", RED)
         else:
-            yield kind, first.value or "", DIM if kind == "snapshot" else ""
+            yield Row(first.kind, first.value)
 
 
-def _run_of(delta: dsse.Delta) -> object:
-    kind: str = delta.kind
-    if kind == "token":
-        return delta.value.kind, delta.value.position
-    if kind == "unknown":
-        return delta.value.what, delta.value.name
-    return kind if kind == "tool" else object()
+def _run_of(observation: Observation) -> object:
+    if isinstance(observation, Token):
+        return observation.fragment.kind, observation.fragment.position
+    if isinstance(observation, dsse.Delta) and observation.kind == "unknown":
+        return observation.value.what, observation.value.name
+    return "tool" if isinstance(observation, dsse.Delta) and observation.kind == "tool" else object()
 
 
-def _tokens(first: dsse.Delta, rest: Iterable[dsse.Delta]) -> Row:
-    part, tokens, characters, preview = first.value, 1, len(first.text), first.text[:_PREVIEW_CHARACTERS]
-    for delta in rest:
+def _tokens(first: Token, rest: Iterable[Token]) -> Row:
+    fragment, tokens, characters, preview = first.fragment, 1, len(first.text), first.text[:_PREVIEW_CHARACTERS]
+    for token in rest:
         tokens += 1
-        characters += len(delta.text)
-        preview += delta.text[: _PREVIEW_CHARACTERS - len(preview)]
-    label = part.kind if part.position == FLAT else f"{type_of(part.fields)} #{part.fields.get('id', '?')}"
-    return label, f"{counted(tokens, 'token')}, {counted(characters, 'character')}: {preview}", ""
+        characters += len(token.text)
+        preview += token.text[: _PREVIEW_CHARACTERS - len(preview)]
+    fields = fragment.fields
+    label = fragment.kind if fragment.position == FLAT else f"{type_of(fields)} #{fields.get('id', '?')}"
+    return Row(label, f"{counted(tokens, 'token')}, {counted(characters, 'character')}: {preview}")
 
 
-def _tools(deltas: list[dsse.Delta]) -> Row:
+def _tools(deltas: Iterable[dsse.Delta]) -> Row:
     latest: dict[str, Any] = {repr(delta.value.get("id")): delta.value for delta in deltas}
     states = Counter(f"{tool['type']} {tool.get('status') or ''}".rstrip() for tool in latest.values())
     pages = sum(
         len(tool["results"]) if type(tool.get("results")) is list else "result" in tool for tool in latest.values()
     )
-    return "tools", ", ".join([*(f"{count} {state}" for state, count in states.items()), counted(pages, "page")]), CYAN
+    counts = [f"{count} {state}" for state, count in states.items()]
+    return Row("tools", ", ".join([*counts, counted(pages, "page")]), CYAN)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,0 +1,118 @@
+"""The one object that knows what the caller has. It turns a message's changes into deltas."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from dsse._names import ANSWER, FINISHED, THINKING
+from dsse._reading.comparison import Lag, Texts, compare, text_before
+from dsse._reading.notices import Notices
+from dsse._reply.record import NO_MESSAGE, Shown
+from dsse._scanner.core import HotPath, Outbox
+from dsse._state.changes import Change, Growth
+from dsse._state.fragments import Fragment
+from dsse._state.message import Message
+from dsse._text.visible import Sieves
+
+DeltaKind = Literal["text", "thinking", "retract", "refusal", "tip", "tool", "unknown", "ready", "status", "title"]
+
+_NOTHING: Texts = {THINKING: "", ANSWER: ""}
+
+
+class Delivery:
+    """With no `sieves`, the text is sent as it is. With no `hot_path`, every token comes through here."""
+
+    __slots__ = ("_hot_path", "_lag", "_outbox", "_sieves", "_status", "notices", "shown")
+
+    def __init__(self, outbox: Outbox, hot_path: HotPath | None, sieves: Sieves | None) -> None:
+        self.shown = Shown()
+        self.notices = Notices(outbox)
+        self._outbox = outbox
+        self._hot_path = hot_path
+        self._sieves = sieves
+        self._lag: Lag | None = None
+        self._status: str | None = None
+
+    def sent_text(self) -> Texts:
+        return text_before([], self.shown.index) if self._lag is None else self._lag.sent
+
+    def deliver(self, changes: list[Change], message: Message, *, is_snapshot: bool = False) -> None:
+        """Sends the deltas of one frame, but for its status."""
+        index = message.index
+        if index is not self.shown.index:
+            self._reconcile(changes, message, may_wait=is_snapshot or self._lag is not None)
+            if not is_snapshot:  # it may not be aimed at where this frame's token went
+                self.leave_hot_path()
+            return
+        for change in changes:
+            if type(change) is Growth:
+                self._send_text(change.fragment, change.text)
+                continue
+            self.leave_hot_path()
+            if type(change) is Fragment:
+                self.notices.announce(change, message)
+        if "notice" in changes:
+            self.notices.announce_flat_tips(index)
+
+    def _reconcile(self, changes: list[Change], message: Message, *, may_wait: bool) -> None:
+        """The message's text is not simply what the caller has and more. Sends the rest, waits, or retracts."""
+        index, shown = message.index, self.shown
+        may_wait = may_wait and not index.is_withheld and index.response.get("status") != FINISHED
+        if may_wait and self._lag is not None and self._lag.lasts(changes):
+            return
+        self.leave_hot_path()
+        if shown.index is NO_MESSAGE.index:
+            sent, agreement = _NOTHING, "extends"
+        else:
+            sent = text_before(changes, shown.index) if self._lag is None else self._lag.sent
+            agreement = compare(sent, index)
+        if agreement == "lags" and may_wait:
+            self._lag = Lag(sent, index)
+            return
+        self._lag, shown.index = None, index
+        if agreement != "extends":
+            shown.withdrawn_text, shown.withdrawn_thinking, sent = sent[ANSWER], sent[THINKING], _NOTHING
+            self._outbox.send("retract")
+            if self._sieves is not None:
+                self._sieves.start_again()
+        self._send_rest(sent, message)
+
+    def _send_rest(self, sent: Texts, message: Message) -> None:
+        index = message.index
+        to_skip = {THINKING: len(sent[THINKING]), ANSWER: len(sent[ANSWER])}
+        for fragment in index.in_order():
+            if fragment.kind not in to_skip:
+                self.notices.announce(fragment, message)
+            elif not index.is_withheld:
+                skipped = to_skip[fragment.kind]
+                to_skip[fragment.kind] = max(skipped - len(fragment.text), 0)
+                if skipped < len(fragment.text) or fragment is index.channels[fragment.kind][-1]:
+                    self._send_text(fragment, str(fragment.text)[skipped:])
+        if index.templates:
+            self.notices.announce_template(index)
+        if "tips" in index.response:
+            self.notices.announce_flat_tips(index)
+
+    def _send_text(self, fragment: Fragment, text: str) -> None:
+        """Also aims the hot path there, for the tokens that follow."""
+        index = self.shown.index
+        sieve = None if self._sieves is None else self._sieves.of(fragment, index)
+        self._outbox.send_token(fragment.kind, text if sieve is None else sieve.feed(text))
+        if self._hot_path is not None:
+            fields = fragment.fields
+            is_last = fragment.position == len(index.fragments) - 1 >= 0 and fields.get("content") is fragment.text
+            self._hot_path.aim(fragment.text, fragment.kind, sieve, fields if is_last else None)
+
+    def leave_hot_path(self) -> None:
+        if self._hot_path is not None:
+            self._hot_path.lower()
+
+    def release_held(self) -> None:
+        """No more text will come, so what waits can no longer become a marker."""
+        if self._sieves is not None:
+            self._outbox.send_token(ANSWER, self._sieves.flush_answer())
+
+    def send_status(self, status: str | None) -> None:
+        if status != self._status and status is not None:
+            self._status = status
+            self._outbox.send("status", status)

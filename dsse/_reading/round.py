@@ -1,0 +1,167 @@
+"""One HTTP response (a round): what it held besides frames, and what it lacked. It returns what it finds."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Literal
+
+import orjson
+
+from dsse._errors import LimitError
+from dsse._reading.diagnoses import EMPTY, OPENAI_STYLE, identify, is_cut_start, why_lost
+from dsse._reply.record import Fault, Rank
+from dsse._scanner.core import Budget, load_json
+from dsse._state.changes import Finding, Lost, Unknown
+from dsse._state.events import Failure
+
+Frame = dict[str, Any]
+# "event" is one of DeepSeek's, or an error body. "framing" is something that a healthy stream starts with.
+Sign = Literal["start", "patch", "event", "session", "choices", "framing"]
+
+_HOLDS_A_VALUE = b'"v":'
+_LONGEST_NAME = 64
+_STREAM_SIGNS = frozenset(["start", "patch", "event", "session"])
+
+
+class Round:
+    def __init__(self, budget: Budget, http_status: int) -> None:
+        self.signs: set[Sign] = set()  # what has come
+        self._budget = budget
+        self._http_status = http_status  # the real response's, or else that of headers saved with the body
+        self._is_refused = _is_error(http_status)  # by the real response, which no line of its body can overrule
+        self._failure: Failure | None = None
+        self._foreign: bytes | None = None  # the first thing that came, if it was not from DeepSeek
+        self._in_headers = False
+        self._document: bytearray | None = None  # JSON that is spread over several lines
+        self._open_objects = 0  # in the document, going by how its lines start and end
+
+    def note(self, sign: Sign) -> None:
+        self.signs.add(sign)
+        self._in_headers &= sign != "start"
+
+    def note_failure(self, failure: Failure) -> None:
+        self._failure = failure
+
+    def note_foreign(self, thing: bytes | Frame) -> None:
+        if self._foreign is None and not self.is_stream():
+            self._foreign = thing if isinstance(thing, bytes) else orjson.dumps(thing)
+
+    def is_stream(self) -> bool:
+        return not self.signs.isdisjoint(_STREAM_SIGNS)
+
+    def stray(self, line: bytes, *, terminated: bool) -> Frame | Finding | None:
+        """Takes a line that is no data line. Returns a frame if it is one, or completes one."""
+        if self._document is not None:
+            return self._continue_document(self._document, line)
+        if line[:1].isspace() and (frame := self._load(line)) is not None:
+            return frame
+        if line.lstrip() == b"{" and terminated:
+            self._document, self._open_objects = bytearray(line), 1
+            return None
+        self._count_stray_line()
+        if b"data:" not in line and self._is_header(line):
+            return None
+        if not terminated:
+            return self.cut(line)
+        if line.startswith(b"{") and not self.is_stream() and _HOLDS_A_VALUE not in line:
+            self._document, self._open_objects = bytearray(line), 1
+            return None
+        if _HOLDS_A_VALUE in line and not line.startswith(b"{"):
+            return self._lose(line, f"expected `data: ` and a frame, got {identify(line)}")
+        return self._no_frame(line, line.partition(b":")[0])
+
+    def not_a_frame(self, payload: bytes, name: str | None) -> Finding | None:
+        """Takes a terminated payload that is no JSON object."""
+        self._count_stray_line()
+        return self._no_frame(payload, b"data" if name is None else name.encode(errors="replace"))
+
+    def cut(self, text: bytes) -> Lost | None:
+        """Takes the line or payload that the round stopped in."""
+        if self.is_stream() or is_cut_start(text):
+            self.note("framing")
+        else:
+            self.note_foreign(text)
+        first, _, rest = text.partition(b"\n")
+        if rest.startswith(b"{") and _HOLDS_A_VALUE in rest:  # with no blank lines, a bad frame swallows the rest
+            return self._lose(first, why_lost(first))
+        return None
+
+    def close_document(self, *, terminated: bool) -> Frame | Finding | None:
+        if self._document is None:
+            return None
+        payload, self._document = bytes(self._document), None
+        frame = self._load(payload)
+        if frame is None and (terminated or _HOLDS_A_VALUE in payload):
+            return self.not_a_frame(payload, None)
+        if frame is None:
+            self.note_foreign(payload)
+        return frame
+
+    def judge(self, *, is_damaged: bool, may_be_empty: bool) -> Fault | None:
+        """Returns what is wrong with the round as a whole."""
+        if _is_error(self._http_status):
+            failure = self._failure or Failure("", (self._foreign or b"")[:200].decode(errors="replace"))
+            return Fault(
+                Rank.FAILURE, Failure(failure.reason or f"http_{self._http_status}", failure.message, failure.payload)
+            )
+        if "choices" in self.signs and "patch" not in self.signs:
+            return Fault(Rank.DAMAGE, f"expected a DeepSeek web chat stream, got {OPENAI_STYLE}")
+        if self.is_stream():
+            return None
+        if self._foreign is None:
+            is_empty = not may_be_empty and "framing" not in self.signs
+            return Fault(Rank.DAMAGE, f"expected a DeepSeek stream, got {EMPTY}") if is_empty else None
+        if is_damaged and self._foreign.startswith(b"{"):  # the lost frame says it better
+            return None
+        return Fault(Rank.DAMAGE, f"expected a DeepSeek stream, but the input starts with {identify(self._foreign)}")
+
+    def _count_stray_line(self) -> None:
+        if self._is_refused:  # only the start of such a body is read
+            return
+        try:
+            self._budget.spend_stray_line()
+        except LimitError as error:
+            if self._foreign is None or self.is_stream():
+                raise
+            raise LimitError(f"{error}; the input starts with {identify(self._foreign)}") from None
+
+    def _load(self, text: bytes) -> Frame | None:
+        if not text.lstrip().startswith(b"{"):
+            return None
+        try:
+            return load_json(text, self._budget)  # type: ignore[no-any-return]
+        except orjson.JSONDecodeError:
+            return None
+
+    def _is_header(self, line: bytes) -> bool:
+        """`curl -i` saves the status line and the headers, of each redirect too."""
+        if line.startswith(b"HTTP/") and (status := re.match(rb"HTTP/[\d.]+ (\d\d\d)\b", line)):
+            if not self._is_refused:
+                self._http_status = int(status[1])
+            self._in_headers = True
+            return True
+        return self._in_headers and _HOLDS_A_VALUE not in line and re.match(rb"[-\w]+:", line) is not None
+
+    def _continue_document(self, document: bytearray, line: bytes) -> Frame | Finding | None:
+        if len(document) + len(line) > self._budget.max_event_bytes:
+            raise LimitError(f"a JSON body is longer than max_event_bytes={self._budget.max_event_bytes}")
+        self._budget.spend_items(1)
+        document += b"\n" + line
+        self._open_objects += line.endswith(b"{") - line.lstrip().startswith(b"}")
+        return None if self._open_objects else self.close_document(terminated=True)
+
+    def _no_frame(self, text: bytes, name: bytes) -> Finding | None:
+        if text.startswith(b"{") or _HOLDS_A_VALUE in text:
+            return self._lose(text, why_lost(text))
+        self.note_foreign(text)
+        if _is_error(self._http_status):
+            return None
+        return Unknown("payload", name[:_LONGEST_NAME].decode(errors="replace"), text.decode(errors="replace"))
+
+    def _lose(self, text: bytes, cause: str) -> Lost | None:
+        self.note_foreign(text)
+        return None if _is_error(self._http_status) else Lost(cause)
+
+
+def _is_error(http_status: int) -> bool:
+    return http_status != 0 and not 200 <= http_status < 300

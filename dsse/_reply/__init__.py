@@ -1,0 +1,1 @@
+"""A reply as data, and the public view of it. Nothing here knows of a parser."""

@@ -1,0 +1,1 @@
+"""What frames mean: patches are applied to a message, which says what they changed."""

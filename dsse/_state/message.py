@@ -1,0 +1,240 @@
+"""A message: DeepSeek's JSON tree, its index, and the queue of what has changed."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from dsse._errors import LimitError
+from dsse._names import (
+    ANSWER,
+    APPEND,
+    CONTENT,
+    CONTENT_FILTER,
+    DETAIL,
+    FRAGMENTS,
+    NOTICE,
+    PROGRESS,
+    RESULTS,
+    ROOT,
+    SET,
+    STATUS,
+    TEMPLATE,
+    THINKING,
+    TIP,
+    TOOL,
+    UNKNOWN,
+)
+from dsse._scanner.core import (
+    BRACKET_ITEMS,
+    FREE_TOOL_CHANGES,
+    MAX_FRAGMENTS,
+    Budget,
+    Text,
+    count_items,
+    plain_copy,
+    shallow_copy,
+)
+from dsse._state import tree
+from dsse._state.changes import Change, Finding, Growth, Lost, Unknown
+from dsse._state.fragments import CHANNELS, FLAT, Fragment, Index, kind_of
+from dsse._state.paths import AT_FRAGMENTS, AT_RESPONSE, Path
+from dsse._state.tree import MisfitError, describe
+
+
+class Message:
+    """The one writer of the tree. It calls nobody: a write queues its changes and findings, to be taken later."""
+
+    def __init__(self, root: dict[str, Any], budget: Budget) -> None:
+        self.root = root
+        self.changes: list[Change] = ["rewrite"]
+        self.findings: list[Finding] = []
+        self._budget = budget
+        self._lent: set[int] = set()  # the id() of each fragment's node whose insides a delta shares
+        self._tool_changes: dict[int, int] = {}  # by position
+        self.index = Index(root.get("response", {}))
+        if self.index.malformed:
+            self.report(Lost(self.index.malformed))
+
+    def take_changes(self) -> list[Change]:
+        changes, self.changes = self.changes, []
+        return changes
+
+    def take_findings(self) -> list[Finding]:
+        findings, self.findings = self.findings, []
+        return findings
+
+    def report(self, finding: Finding) -> None:
+        self.findings.append(finding)
+
+    def lend(self, fragment: Fragment) -> dict[str, Any]:
+        """Returns the fragment as it is now. The insides are copied only if a later patch would change them."""
+        self._lent.add(id(fragment.fields))
+        return shallow_copy(fragment.fields)
+
+    def fragment_at(self, path: Path) -> Fragment | None:
+        """Returns the fragment that a path goes through, or the flat dialect's text that it names."""
+        if path.position is None:
+            return self.index.flat.get(path.key) if path.is_field else None
+        try:
+            return self.index.fragments[path.position]
+        except IndexError:
+            return None
+
+    def write(self, path: Path, op: str, value: Any) -> bool:
+        """Applies a SET or an APPEND, or raises MisfitError. Returns whether it was a token for the end of the text."""
+        role = path.role
+        if self._lent and path.position is not None and (op == APPEND or not path.is_field or path.key == "type"):
+            self._take_back(path)
+        if path.is_name and op == APPEND:
+            self._budget.spend_rework(len(tree.string_in(tree.find(self.root, path)) or ""))
+        if role == DETAIL:
+            tree.write(self.root, path, op, value)
+        elif role == CONTENT:
+            return self._write_content(path, op, value)
+        elif role == PROGRESS:
+            self._write_progress(path, op, value)
+        elif role == RESULTS:
+            self._write_results(path, op, value)
+        elif role == UNKNOWN:
+            tree.write(self.root, path, op, value)
+            self.report(Unknown("path", path.name, plain_copy(value)))
+        elif role == NOTICE:
+            tree.write(self.root, path, op, value)
+            self.changes.append("notice")
+        elif not path.is_field:
+            raise MisfitError("there is nothing inside that field")
+        elif role == STATUS:
+            self._write_status(path, value)
+        elif role == FRAGMENTS:
+            self._write_fragments(op, value)
+        elif role == ROOT:
+            self._write_root(op, value)
+        else:
+            self._write_structure(path, op, value)
+        return False
+
+    def _write_content(self, path: Path, op: str, value: Any) -> bool:
+        fragment = self.fragment_at(path)
+        if fragment is not None and type(value) is str and path.is_field and self._ends_its_channel(fragment):
+            if op == APPEND or value.startswith(str(fragment.text)):
+                token = value if op == APPEND else value[len(fragment.text) :]
+                fragment.text.append(token)
+                fragment.fields[fragment.key] = fragment.text
+                self.changes.append(Growth(fragment, token))
+                return op == APPEND
+        if op == APPEND and value is None:
+            return False
+        if fragment is None and path.position is not None:
+            raise MisfitError(f"there is no item {path.position}")
+        if fragment is not None and fragment.kind in (TIP, TOOL, UNKNOWN):
+            tree.write(self.root, path, op, value)
+            if fragment.kind == TIP:
+                self.changes.append(fragment)
+        elif path.is_field and (value is None or type(value) is str):
+            self._rewrite(path, op, value)
+        else:
+            raise MisfitError(f"expected text, got {describe(value)}")
+        return False
+
+    def _ends_its_channel(self, fragment: Fragment) -> bool:
+        channel = self.index.channels.get(fragment.kind)
+        return channel is not None and channel[-1] is fragment and not self.index.is_withheld
+
+    def _write_progress(self, path: Path, op: str, value: Any) -> None:
+        tree.write(self.root, path, op, value)
+        fragment = self.fragment_at(path)
+        if fragment is not None and fragment.kind == TOOL:
+            self._count_change(fragment)
+            self.changes.append(fragment)
+
+    def _count_change(self, fragment: Fragment) -> None:
+        count = self._tool_changes[fragment.position] = self._tool_changes.get(fragment.position, 0) + 1
+        if count > FREE_TOOL_CHANGES:
+            self._budget.spend_items(count_items(fragment.fields))
+
+    def _write_results(self, path: Path, op: str, value: Any) -> None:
+        tree.write(self.root, path, op, value)
+        index = self.index
+        position = FLAT if path.position is None else path.position % len(index.fragments)
+        replaced = op == SET or not path.is_field or path.key == "result"
+        if replaced and (not path.is_field or path.key == "result"):  # so a small frame has them all read again
+            self._budget.spend_items(len(index.results(position)))
+        index.note_results(position, replaced=replaced)
+        if position == FLAT:
+            self.changes.append("notice")
+
+    def _write_status(self, path: Path, status: Any) -> None:
+        if status is not None and type(status) is not str:
+            raise MisfitError(f"expected a string, got {describe(status)}")
+        if status == CONTENT_FILTER or self.index.is_filtered:
+            self._rewrite(path, SET, status)
+        else:
+            self.index.response[str(path.key)] = status
+            if path.key == "status":
+                self.changes.append("status")
+
+    def _write_fragments(self, op: str, nodes: Any) -> None:
+        if type(nodes) is not list:
+            raise MisfitError(f"expected a list of fragments, got {describe(nodes)}")
+        if op == SET or self.index.is_withheld or TEMPLATE in map(kind_of, nodes):
+            self._rewrite(AT_FRAGMENTS, op, nodes)
+            return
+        tree.write(self.root, AT_FRAGMENTS, APPEND, nodes)
+        for fragment in self.index.extend(nodes):
+            is_text = fragment.kind == ANSWER or fragment.kind == THINKING
+            self.changes.append(Growth(fragment, str(fragment.text)) if is_text else fragment)
+        self._check_index()
+
+    def _write_root(self, op: str, value: Any) -> None:
+        """Only a snapshot may replace the root. Other objects add their keys to it."""
+        if type(value) is not dict:
+            self.report(Unknown("payload", "v", {"v": value}))
+            return
+        for key, item in value.items():
+            if key != "response":
+                self.root[key] = item
+                self.report(Unknown("path", key, plain_copy(item)))
+            elif type(item) is dict and op == SET:
+                self._rewrite(AT_RESPONSE, SET, item)
+            else:
+                self.report(Lost(f"`response` cannot take {describe(item)}"))
+
+    def _write_structure(self, path: Path, op: str, value: Any) -> None:
+        if path.key not in ("id", "type") and type(value) is not dict:
+            raise MisfitError(f"expected an object, got {describe(value)}")
+        if path.key == len(self.index.fragments):
+            self._write_fragments(APPEND, [value])
+            return
+        if path.key == "type" and (fragment := self.fragment_at(path)) is not None:
+            self._count_change(fragment)
+        self._rewrite(path, op, value)
+
+    def _rewrite(self, path: Path, op: str, value: Any) -> None:
+        """Applies a write that can change any text. The old index keeps the text as it was."""
+        if op == APPEND and type(value) is str and type(old := tree.find(self.root, path)) is Text:
+            op, value = SET, str(old) + value
+        tree.write(self.root, path, op, value)
+        self.index = index = Index(self.root["response"])
+        self.changes.append("rewrite")
+        self._check_index()
+        # All of it will be compared, and may be sent again.
+        texts = [str(fragment.text) for channel in CHANNELS for fragment in index.channels[channel]]
+        self._budget.spend_rework(sum(map(len, texts)) + len(index.template() or ""))
+        brackets = 0 if index.is_withheld else sum([text.count("[") + text.count("<") for text in texts])
+        results = sum([len(index.results(position)) for position in index.searches()])
+        self._budget.spend_items(len(index.fragments) + results + BRACKET_ITEMS * brackets)
+
+    def _check_index(self) -> None:
+        if self.index.malformed:
+            self.report(Lost(self.index.malformed))
+        self.check_size()
+
+    def check_size(self) -> None:
+        if len(self.index.fragments) > MAX_FRAGMENTS:
+            raise LimitError(f"the reply has more than {MAX_FRAGMENTS:,} fragments")
+
+    def _take_back(self, path: Path) -> None:
+        fragment = self.fragment_at(path)
+        if fragment is not None and id(fragment.fields) in self._lent:
+            self._lent.remove(id(fragment.fields))
+            fragment.fields.update(plain_copy(fragment.fields))

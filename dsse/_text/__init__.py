@@ -1,0 +1,1 @@
+"""The visible text: what becomes of citation markers, and where the tool calls are."""
