@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING
 
 from dsse._api import aevents, aparse, astream, events, parse, stream
 from dsse._errors import BrokenStreamError, Error, IncompleteError, LimitError, UpstreamError
+from dsse._names import ErrorKind, NextRequest
 from dsse._parser import Parser
 from dsse._reading.delivery import DeltaKind
 from dsse._reply.citations import Citation, Source
 from dsse._reply.outcome import Outcome
 from dsse._reply.reply import Reply
+from dsse._rounds import Rounds
 from dsse._scanner.core import AsyncEventStream, AsyncStream, Delta, Event, EventParser, EventStream, Stream
 from dsse._state.changes import Unknown
 from dsse._text.markers import Markers
+from dsse._text.tools import Found, ToolCall, Tools
 
 __version__ = "0.1.0"
 
@@ -29,17 +32,23 @@ __all__ = [
     "Delta",
     "DeltaKind",
     "Error",
+    "ErrorKind",
     "Event",
     "EventParser",
     "EventStream",
+    "Found",
     "IncompleteError",
     "LimitError",
     "Markers",
+    "NextRequest",
     "Outcome",
     "Parser",
     "Reply",
+    "Rounds",
     "Source",
     "Stream",
+    "ToolCall",
+    "Tools",
     "Unknown",
     "UpstreamError",
     "aevents",
@@ -53,9 +62,11 @@ __all__ = [
 if TYPE_CHECKING:
     from dsse import anthropic as anthropic
     from dsse import openai as openai
+    from dsse import responses as responses
+    from dsse import starlette as starlette
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("openai", "anthropic"):
+        if name in ("anthropic", "openai", "responses", "starlette"):
             return _import_module(f"dsse.{name}")
         raise AttributeError(f"module 'dsse' has no attribute {name!r}")

@@ -19,18 +19,28 @@ FRAGMENT_KINDS: dict[str, Kind] = {
     "THINKING": THINKING,
     "TEMPLATE_RESPONSE": TEMPLATE,
     "TIP": TIP,
+    "CONTENT_RISK": TIP,
     "SEARCH": TOOL,
     "TOOL_SEARCH": TOOL,
     "TOOL_OPEN": TOOL,
     "TOOL_FIND": TOOL,
+    "TOOL_IMAGE_SEARCH": TOOL,
     "READ_LINK": TOOL,
     "FILE": TOOL,
+    "PARTIAL_FILE_READ": TOOL,
 }
 # The flat dialect has no fragments, and keeps these on `response` itself.
 FLAT_TEXTS: dict[str, Kind] = {"thinking_content": THINKING, "content": ANSWER}
 
-PAGE_URL_FIELDS = ("url",)
-MARKER_OPENINGS = ("[reference:", "[citation:")
+PAGE_URL_FIELDS = ("source_page_url", "url")  # an image has both
+MARKER_OPENINGS = ("[reference:", "[citation:", "[!reference:", "[!citation:")
+
+# The markup of a tool call, such as <|DSML|invoke name="run">.
+MARK_WORD = "DSML"
+MARK_BARS = "｜|‖"
+WRAPPER_WORDS = ("function_calls", "tool_calls", "calls")
+INVOKE_WORD = "invoke"
+PARAMETER_WORD = "parameter"
 
 # Patches. A field's role says what a write to it can change.
 
@@ -89,8 +99,12 @@ FRAGMENT_FIELDS: dict[str, Role] = {
     "results": RESULTS,
     "result": RESULTS,
     "elapsed_secs": DETAIL,
+    "group_id": DETAIL,
     "hide_on_wip": DETAIL,
+    "is_group_delimiter": DETAIL,
+    "pattern": DETAIL,
     "queries": DETAIL,
+    "ratio": DETAIL,
     "reference": DETAIL,
     "references": DETAIL,
     "stage_id": DETAIL,
@@ -111,7 +125,7 @@ KNOWN_STATUSES = UNFAILED_STATUSES | {"CONTEXT_LENGTH_EXCEEDED", "TIMEOUT", "FAI
 
 # Events.
 
-EventRole = Literal["patch", "ready", "session", "title", "hint", "toast", "finish", "close", "aside"]
+EventRole = Literal["patch", "ready", "session", "title", "hint", "toast", "error", "finish", "close", "aside"]
 EVENTS: dict[str, EventRole] = {
     "delta": "patch",
     "ready": "ready",
@@ -119,6 +133,7 @@ EVENTS: dict[str, EventRole] = {
     "title": "title",
     "hint": "hint",
     "toast": "toast",
+    "error": "error",
     "finish": "finish",
     "close": "close",
     "auto_tts_capability": "aside",
@@ -135,6 +150,35 @@ EVENTS_BY_KEY = {
 }
 EVENTS_BY_ONLY_KEY = {"content": "title", "updated_at": "update_session"}
 
-# Errors.
+# Requests.
+
+NextRequest = Literal["continue", "resume_stream"]
+
+# Errors. A code is a reason too, as a string.
 
 ALREADY_ENDED_CODE = 22  # no error: the body holds the reply
+MESSAGE_GONE_REASONS = ("7", "8")
+CHALLENGE_STATUS = 202  # of the firewall, with no stream
+
+ErrorKind = Literal["rate_limit", "too_long", "auth", "muted", "blocked", "tool_call", "other"]
+BAD_TOOL_CALL = "bad_tool_call"  # the one reason that is ours
+BUSY_REASON = "parallel_chat_limit"  # a rate limit, with variants that hold this
+ERROR_KINDS: dict[str, ErrorKind] = {
+    "rate_limit_reached": "rate_limit",
+    "http_429": "rate_limit",
+    "context_length_exceeded": "too_long",
+    "input_exceeds_limit": "too_long",
+    "CONTEXT_LENGTH_EXCEEDED": "too_long",
+    "40003": "auth",
+    "http_401": "auth",
+    "5": "muted",
+    "14": "muted",
+    "40029": "blocked",
+    "40300": "blocked",
+    "40301": "blocked",
+    "40303": "blocked",
+    "40304": "blocked",
+    "http_202": "blocked",
+    "http_403": "blocked",
+    BAD_TOOL_CALL: "tool_call",
+}

@@ -2,31 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from dsse._encoding.encoder import (
-    TOKEN,
-    BaseEncoder,
-    Ending,
-    Failure,
-    Thinking,
-    ToolCall,
-    arguments_as_text,
-    whole_message,
-)
-from dsse._reply.reply import Reply
-from dsse._scanner.core import dump_line
-from dsse._text.markers import Markers
+from dsse._encoding.encoder import TOKEN, BaseEncoder, Channel, template_of
+from dsse._encoding.functions import Functions
+from dsse._encoding.openai_errors import error_object
+from dsse._encoding.policy import Ending, Whole
+from dsse._encoding.problems import Problem
+from dsse._scanner.core import Template, dump_line
+from dsse._text.arguments import as_json
+from dsse._text.tools import ToolCall
 
-__all__ = ["Encoder", "astream", "body", "stream"]
+__all__ = ["Encoder", "astream", "body", "error", "stream"]
 
-_FINISH_REASONS = {
-    "answered": "stop",
-    "called_tools": "tool_calls",
-    "filtered": "content_filter",
-    "incomplete": "length",
-}
+_FINISH_REASONS = {"answered": "stop", "called_tools": "tool_calls", "filtered": "content_filter", "paused": "length"}
 
 
 class Encoder(BaseEncoder):
@@ -37,7 +27,8 @@ class Encoder(BaseEncoder):
 
     def _envelope(self, kind: str, choice: dict[str, Any], usage: Mapping[str, Any] | None) -> dict[str, Any]:
         head = {"id": f"chatcmpl-{self._id}", "object": kind, "created": self._created, "model": self._model}
-        return head | {"choices": [{"index": 0, **choice}]} | ({} if usage is None else {"usage": dict(usage)})
+        choices = [{"index": 0, **choice, "logprobs": None}]
+        return head | {"choices": choices} | ({} if usage is None else {"usage": dict(usage)})
 
     def _chunk(self, delta: dict[str, Any], reason: str | None = None, usage: Mapping[str, Any] | None = None) -> bytes:
         return _event(self._envelope("chat.completion.chunk", {"delta": delta, "finish_reason": reason}, usage))
@@ -45,49 +36,48 @@ class Encoder(BaseEncoder):
     def _start(self) -> bytes:
         return self._chunk({"role": "assistant"})  # only once: the SDK concatenates a repeated role
 
-    def _token(self, channel: str) -> bytes:
-        return self._chunk({"content" if channel == "text" else "reasoning_content": TOKEN})
+    def _ping(self) -> bytes:
+        return b": ping\n\n"
 
-    def _tool_call(self, index: int, call_id: str, name: str, arguments: str) -> bytes:
-        return self._chunk({"tool_calls": [{"index": index, **_call(call_id, name, arguments)}]})
+    def _token_template(self, channel: Channel) -> Template:
+        return template_of(self._chunk({"content" if channel == "text" else "reasoning_content": TOKEN}))
+
+    def _call(self, index: int, call: ToolCall) -> bytes:
+        return self._chunk({"tool_calls": [{"index": index, **_function_call(call)}]})
 
     def _finish(self, ending: Ending, refusal: str | None, usage: Mapping[str, Any] | None) -> bytes:
         # Usage rides on the last choice: a chunk with no choices breaks clients that read choices[0].
         last = self._chunk({}, _FINISH_REASONS[ending], usage) + b"data: [DONE]\n\n"
         return self._chunk({"refusal": refusal}) + last if refusal else last
 
-    def _error(self, failure: Failure) -> bytes:
-        return _event({"error": {"message": failure.message, "type": failure.type, "code": failure.code}})
+    def _error(self, problem: Problem) -> bytes:
+        return _event(self._error_body(problem))
+
+    def _body(self, whole: Whole, usage: Mapping[str, Any] | None) -> dict[str, Any]:
+        content = None if whole.ending == "filtered" else whole.text
+        message: dict[str, Any] = {"role": "assistant", "content": content, "refusal": whole.refusal}
+        if whole.thinking:
+            message["reasoning_content"] = whole.thinking
+        if whole.calls:
+            message["tool_calls"] = list(map(_function_call, whole.calls))
+        choice = {"message": message, "finish_reason": _FINISH_REASONS[whole.ending]}
+        return self._envelope("chat.completion", choice, usage)
+
+    @staticmethod
+    def _error_body(problem: Problem) -> dict[str, Any]:
+        return {"error": error_object(problem)}
 
 
 def _event(payload: dict[str, Any]) -> bytes:
     return b"data: " + dump_line(payload) + b"\n\n"
 
 
-def _call(call_id: str, name: str, arguments: str) -> dict[str, Any]:
-    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+def _function_call(call: ToolCall) -> dict[str, Any]:
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": as_json(call.arguments)}}
 
 
-stream = Encoder._stream
-astream = Encoder._astream
-
-
-def body(
-    reply: Reply,
-    *,
-    model: str,
-    markers: Markers = "link",
-    thinking: Thinking = "field",
-    tool_calls: Iterable[ToolCall] = (),
-    usage: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
-    """Returns a whole chat completion. Each tool call is `(id, name, arguments)`. A failed reply raises."""
-    whole = whole_message(reply, markers, thinking, tool_calls)
-    content = None if whole.ending == "filtered" else whole.text
-    message: dict[str, Any] = {"role": "assistant", "content": content, "refusal": whole.refusal}
-    if whole.thinking:
-        message["reasoning_content"] = whole.thinking
-    if whole.tool_calls:
-        message["tool_calls"] = [_call(id_, name, arguments_as_text(given)) for id_, name, given in whole.tool_calls]
-    choice = {"message": message, "finish_reason": _FINISH_REASONS[whole.ending]}
-    return Encoder(model=model)._envelope("chat.completion", choice, usage)
+_functions = Functions(Encoder)
+stream = _functions.stream
+astream = _functions.astream
+body = _functions.body
+error = _functions.error

@@ -25,6 +25,8 @@ VIEWS = {
     "citations": lambda reply, deltas: [[source.url for source in each.sources] for each in reply.citations],
     "unknown": lambda reply, deltas: [[each.what, each.name] for each in reply.unknown],
     "reason": lambda reply, deltas: reply.error.reason,
+    "kind": lambda reply, deltas: reply.error.kind,
+    "message": lambda reply, deltas: reply.error.message,
 }
 
 
@@ -42,7 +44,11 @@ def arrivals(bodies):
 
 def test_the_result_is_right_whole_by_byte_and_at_every_split(case):
     bodies, expected = case
+    expected = dict(expected)
+    stripped_thinking = expected.pop("stripped_thinking", None)
     for rounds in arrivals(bodies):
+        if stripped_thinking is not None:
+            assert standing(feed_rounds(rounds, markers="strip")[1])[1] == stripped_thinking
         reply, deltas = feed_rounds(rounds)
         assert {key: VIEWS[key](reply, deltas) if key in VIEWS else getattr(reply, key) for key in expected} == expected
         assert standing(deltas) == ("" if reply.refusal else reply.text, reply.thinking)

@@ -56,7 +56,10 @@ def test_only_what_may_become_a_marker_waits():
     sent = [text_of(parser.feed(wire.bare(token))) for token in ("a[", "ref", "x", "[citation:1", "2]b", "[c")]
     assert sent == ["a", "", "[refx", "", "b", ""]
     assert parser.end(check=False) == []
-    assert text_of(parser.stream(wire.RATE_LIMITED, check=False)) == "[c"
+    assert text_of(parser.stream(wire.RATE_LIMITED, check=False)) == ""
+    assert (text_of(parser.close()), parser.close()) == ("[c", [])
+    with pytest.raises(RuntimeError, match="closed"):
+        parser.feed(wire.RESUMED)
 
 
 def test_nothing_is_held_when_nobody_could_continue():

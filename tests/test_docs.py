@@ -7,6 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import typing
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -132,9 +133,9 @@ def test_the_proxy_closes_its_upstream_when_its_client_leaves(tmp_path):
 
 
 def test_public_names_have_docstrings():
-    for module in (dsse, dsse.openai, dsse.anthropic):
+    for module in (dsse, dsse.openai, dsse.responses, dsse.anthropic):
         for name in module.__all__:
             public = getattr(module, name)
-            assert public.__doc__, name
+            assert public.__doc__ or typing.get_origin(public) is typing.Literal, name
             for member in dir(public) if name in ("Parser", "Reply", "EventParser", "Stream", "Encoder") else ():
                 assert member.startswith("_") or getattr(public, member).__doc__, (name, member)

@@ -157,4 +157,4 @@ def test_a_client_may_return_any_iterable():
     with pytest.raises(TypeError):
         dsse.parse(SimpleNamespace(iter_content=lambda: 5))
     with pytest.raises(TypeError):
-        dsse.Stream(dsse.Parser(), SimpleNamespace(chunks=5, are_lines=False, must_close=False, http_status=0))
+        next(dsse.Stream(dsse.Parser(), SimpleNamespace(chunks=5, are_lines=False, must_close=False, http_status=0)))

@@ -13,6 +13,8 @@ import dsse
 from dsse._cli import demo, inspection, printing
 from dsse._cli.console import Console
 from dsse._cli.files import EXIT_CODES, Exit
+from dsse._cli.options import read_tools
+from dsse._scanner.core import MAX_EVENT_BYTES, MAX_STREAM_BYTES
 
 Command = Callable[[argparse.Namespace, Console], int]
 
@@ -59,6 +61,14 @@ def _build_parser() -> argparse.ArgumentParser:
         choices = ["keep", "strip", "link"]
         sub.add_argument("--markers", choices=choices, default=default, help=f"citation markers (default: {default})")
 
+    def add_parser_options(sub: argparse.ArgumentParser) -> None:
+        sub.add_argument("--tools", type=read_tools, metavar="FILE", help="JSON: a request, or its list of tools")
+        add_limit(sub, "--max-event-bytes", MAX_EVENT_BYTES)
+        add_limit(sub, "--max-stream-bytes", MAX_STREAM_BYTES)
+
+    def add_limit(sub: argparse.ArgumentParser, flag: str, default: int) -> None:
+        sub.add_argument(flag, type=_number(int, 1), default=default, metavar="N", help="default: %(default)s")
+
     sample = command("demo", demo.run_demo, "show the built-in sample as it would arrive", None)
     sample.add_argument(
         "--raw", action="store_true", help="print the sample itself, to have a capture to try things on"
@@ -67,20 +77,26 @@ def _build_parser() -> argparse.ArgumentParser:
     text = command("text", printing.run_text, "print the answer", "many")
     text.add_argument("--thinking", action="store_true", help="print the reasoning too")
     add_markers(text, "keep")
+    add_parser_options(text)
 
-    command("json", printing.run_json, "print the whole reply as JSON, one line for each file", "many")
-    command("events", printing.run_events, "print the raw events of any SSE stream as JSON Lines", "many")
+    add_parser_options(
+        command("json", printing.run_json, "print the whole reply as JSON, one line for each file", "many")
+    )
+    events = command("events", printing.run_events, "print the raw events of any SSE stream as JSON Lines", "many")
+    add_limit(events, "--max-event-bytes", MAX_EVENT_BYTES)
 
     convert = command("convert", printing.run_convert, "write the stream in another API's format", "one")
-    convert.add_argument("--to", required=True, choices=["openai", "anthropic"], help="the format")
+    convert.add_argument("--to", required=True, choices=["openai", "responses", "anthropic"], help="the format")
     convert.add_argument("--model", default="deepseek-chat", help="the model name to write (default: %(default)s)")
     convert.add_argument(
         "--thinking", choices=["field", "tags", "omit"], default="field", help="where reasoning goes (default: field)"
     )
     add_markers(convert, "link")
+    add_parser_options(convert)
 
     inspect = command("inspect", inspection.run_inspect, "show a timeline of one capture, or counts over many", "many")
     inspect.add_argument("--strict", action="store_true", help="exit with 6 if anything is unknown to dsse")
+    add_parser_options(inspect)
 
     replay = command(
         "replay", _run_replay, "serve captures over HTTP on 127.0.0.1, one for each request in turn", "many"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import select
 import stat
 import time
 from collections.abc import Callable, Iterator
@@ -64,9 +65,12 @@ class Capture:
                 chunk = self.file.read(READ_BYTES)
             except OSError as error:
                 raise UnreadableError(error.strerror) from error
-            if not chunk:
+            if chunk is None:  # a pipe that someone has made non-blocking, and that is empty for now
+                select.select([self.file], [], [])
+            elif chunk:
+                yield chunk
+            else:
                 return
-            yield chunk
 
 
 def for_each_file(names: list[str], console: Console, handle: Callable[[Capture], object]) -> Exit:

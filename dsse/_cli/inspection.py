@@ -13,6 +13,7 @@ from dsse._cli.console import BOLD, DIM, GREEN, RED, YELLOW, Console, one_line
 from dsse._cli.files import Capture, Exit, for_each_file
 from dsse._cli.observing import Observer
 from dsse._cli.timeline import Row, counted, timeline
+from dsse._reply.reply import record_of
 from dsse._scanner.core import Budget
 
 _LABEL_COLUMNS = 14
@@ -24,7 +25,7 @@ def run_inspect(arguments: Namespace, console: Console) -> int:
     census = _Census()
 
     def inspect(capture: Capture) -> None:
-        observer = Observer(Budget())
+        observer = Observer(Budget(arguments.max_event_bytes, arguments.max_stream_bytes), arguments.tools)
         rows = list(timeline(observer.watch(capture)))
         census.add(observer, capture.name)
         if len(arguments.files) == 1:
@@ -40,6 +41,8 @@ def run_inspect(arguments: Namespace, console: Console) -> int:
 def _print_timeline(rows: list[Row], reply: dsse.Reply, console: Console) -> None:
     columns, lines = shutil.get_terminal_size((120, 50))
     ending = [Row("UNKNOWN", f"{unknown.what} {unknown.name}", YELLOW) for unknown in reply.unknown]
+    if problem := record_of(reply).call_problem:
+        ending.append(Row("PROBLEM", problem.message, RED))
     ending.append(Row("outcome", _outcome(reply), GREEN if reply.error is None else RED))
     room = max(lines - len(ending) - 3, _FEWEST_ROWS)
     if len(rows) > room:

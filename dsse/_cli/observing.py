@@ -10,6 +10,7 @@ import dsse
 from dsse._names import ANSWER, THINKING, Kind
 from dsse._parser import new_parser
 from dsse._reading.trace import Trace
+from dsse._reply.reply import record_of
 from dsse._scanner.core import Budget
 from dsse._state.fragments import Fragment, Index, type_of
 
@@ -29,9 +30,9 @@ Observation = dsse.Delta | Snapshot | Token
 
 
 class Observer:
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Budget, tools: dsse.Tools | None) -> None:
         self._trace = Trace()
-        self.parser = new_parser(budget, trace=self._trace)
+        self.parser = new_parser(budget, tools=tools, trace=self._trace)
         self.events: Counter[str] = Counter()
         self.paths: Counter[str] = Counter()
         self.fragments: set[tuple[int, str]] = set()  # by position and type, those that a filter removed too
@@ -44,9 +45,9 @@ class Observer:
         for chunk in chunks:
             for line in chunk.splitlines(keepends=True):
                 yield from self._observe(self.parser.feed(line))
-            if isinstance(self.parser.reply.error, dsse.LimitError):
+            if record_of(self.parser.reply).is_halted:
                 break
-        yield from self._observe(self.parser.end(check=False))
+        yield from self._observe(self.parser.close())
 
     def _observe(self, deltas: list[dsse.Delta]) -> Iterator[Observation]:
         trace = self._trace

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
+from typing import Any
+
+import orjson
 
 import dsse
 from dsse._cli.console import DIM, Console
 from dsse._cli.files import Capture, for_each_file
+from dsse._cli.options import parser_options
 from dsse._scanner.core import dump_line
+from dsse._text.arguments import as_json
 
 
 class TextPrinter:
@@ -35,13 +40,13 @@ def run_text(arguments: Namespace, console: Console) -> int:
 
     def print_whole(capture: Capture) -> dsse.Reply:
         """A saved file is read first, so that text which was withdrawn is never printed."""
-        reply = dsse.parse(capture, check=False)
+        reply = dsse.parse(capture, check=False, **parser_options(arguments))
         printer.write("thinking", reply.thinking if arguments.thinking else "", DIM)
         printer.write("text", reply.render(arguments.markers))
         return reply
 
     def print_live(capture: Capture) -> dsse.Reply:
-        stream = dsse.stream(capture, markers=arguments.markers, check=False)
+        stream = dsse.stream(capture, markers=arguments.markers, check=False, **parser_options(arguments))
         for delta in stream:
             if delta.kind == "retract":
                 console.warn("DeepSeek withdrew the text so far")
@@ -69,8 +74,11 @@ def _named(capture: Capture, arguments: Namespace) -> dict[str, str]:
 
 def run_json(arguments: Namespace, console: Console) -> int:
     def print_json(capture: Capture) -> None:
-        reply = dsse.parse(capture, check=False)
-        console.write_utf8(dump_line(_named(capture, arguments) | reply.to_dict()) + b"\n")
+        reply = dsse.parse(capture, check=False, **parser_options(arguments))
+        fields: dict[str, Any] = _named(capture, arguments) | reply.to_dict()
+        for call in fields["tool_calls"]:  # orjson writes no integer beyond 64 bits
+            call["arguments"] = orjson.Fragment(as_json(call["arguments"]))
+        console.write_utf8(dump_line(fields) + b"\n")
         reply.check()
 
     return for_each_file(arguments.files, console, print_json)
@@ -78,7 +86,11 @@ def run_json(arguments: Namespace, console: Console) -> int:
 
 def run_events(arguments: Namespace, console: Console) -> int:
     def print_events(capture: Capture) -> None:
-        named, parser, event = _named(capture, arguments), dsse.EventParser(), None
+        named, parser, event = (
+            _named(capture, arguments),
+            dsse.EventParser(max_event_bytes=arguments.max_event_bytes),
+            None,
+        )
         for chunk in capture:
             for event in parser.feed(chunk):
                 # orjson writes no integer beyond 64 bits.
@@ -97,8 +109,10 @@ def run_events(arguments: Namespace, console: Console) -> int:
 def run_convert(arguments: Namespace, console: Console) -> int:
     def convert(capture: Capture) -> None:
         model = os.fsencode(arguments.model).decode(errors="replace")
-        api = dsse.openai if arguments.to == "openai" else dsse.anthropic
-        stream = api.stream(capture, model=model, markers=arguments.markers, thinking=arguments.thinking)
+        api = {"openai": dsse.openai, "responses": dsse.responses, "anthropic": dsse.anthropic}[arguments.to]
+        stream = api.stream(
+            capture, model=model, markers=arguments.markers, thinking=arguments.thinking, **parser_options(arguments)
+        )
         for chunk in stream:
             console.write_utf8(chunk)
         stream.reply.check()

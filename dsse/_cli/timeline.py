@@ -12,6 +12,7 @@ from dsse._cli.console import BOLD, CYAN, DIM, RED, YELLOW
 from dsse._cli.observing import Observation, Snapshot, Token
 from dsse._names import UNDER_WAY
 from dsse._state.fragments import FLAT, type_of
+from dsse._text.arguments import as_json
 
 _PREVIEW_CHARACTERS = 200
 
@@ -35,6 +36,8 @@ def timeline(observations: Iterable[Observation]) -> Iterator[Row]:
             yield Row("snapshot", style=DIM)
         elif first.kind == "tool":
             yield _tools(chain([first], run))
+        elif first.kind == "tool_call":
+            yield Row("call", f"{first.value.name} {as_json(first.value.arguments)[:_PREVIEW_CHARACTERS]}", CYAN)
         elif first.kind == "unknown":
             times = 1 + sum(1 for _ in run)
             yield Row("UNKNOWN", f"{first.value.what} {first.value.name}" + f" ({times} times)" * (times > 1), YELLOW)

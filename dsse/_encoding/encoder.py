@@ -1,252 +1,220 @@
-"""The policy that both encoders share: what is sent when, and how a reply ends."""
+"""The order in which every format writes a reply. A format only says what each step looks like."""
 
 from __future__ import annotations
 
-import logging
+import os
 import time
-import uuid
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
 
-import orjson
-
-from dsse._errors import LimitError, UpstreamError
-from dsse._inputs import AsyncSource, SyncSource, open_async, open_sync
-from dsse._parser import new_parser
+from dsse._encoding.policy import (
+    CLOSE_TAG,
+    OPEN_TAG,
+    Arguments,
+    Ending,
+    Thinking,
+    Usage,
+    Whole,
+    as_arguments,
+    check_thinking,
+    ending_of,
+    usage_of,
+    without_closing_tag,
+)
+from dsse._encoding.problems import RETRACTED, Problem, problem_of
+from dsse._errors import Error
+from dsse._reading.logs import log
 from dsse._reply.reply import Reply
-from dsse._scanner.core import AsyncStream, Budget, Delta, Stream, Template, TokenWriter, dump_line
-from dsse._text.markers import Markers
+from dsse._scanner.core import Delta, Template, TokenWriter, dump_line
+from dsse._text.tools import ToolCall
 
-Thinking = Literal["field", "tags", "omit"]
-Ending = Literal["answered", "called_tools", "filtered", "incomplete"]
-Arguments = str | dict[str, Any]
-ToolCall = tuple[str, str, Arguments]
-
-TOKEN = "\0"  # stands for the token in a template; no id or model name can be exactly this
-_OPEN_TAG, _CLOSE_TAG = "<think>", "</think>"
-_RATE_LIMITS = frozenset(["rate_limit_reached", "parallel_chat_limit", "http_429"])
-_BAD_REQUESTS = frozenset(["context_length_exceeded", "input_exceeds_limit", "CONTEXT_LENGTH_EXCEEDED"])
+Channel = Literal["text", "thinking"]
+TOKEN = "\0"  # stands for the token in a template
+_NO_TEMPLATE = Template(b"", b"")
 
 
-@dataclass(frozen=True)
-class Failure:
-    message: str
-    code: str
-
-    @property
-    def type(self) -> str:
-        """Both APIs' clients know these names."""
-        if self.code in _RATE_LIMITS:
-            return "rate_limit_error"
-        return "invalid_request_error" if self.code in _BAD_REQUESTS else "api_error"
+def template_of(event: bytes) -> Template:
+    """TOKEN must be the event's last string, so that a model's name cannot be taken for it."""
+    before, _, after = event.rpartition(dump_line(TOKEN))
+    return Template(before, after)
 
 
-@dataclass(frozen=True)
-class Message:
-    """A whole reply, with the policy applied."""
-
-    text: str
-    thinking: str
-    refusal: str | None
-    tool_calls: list[ToolCall]
-    ending: Ending
+def named_event(name: str, /, **fields: Any) -> bytes:
+    """The SDKs skip an event that has no `event:` line."""
+    return b"event: %s\ndata: %s\n\n" % (name.encode(), dump_line({"type": name, **fields}))
 
 
 class BaseEncoder(TokenWriter):
-    """A format provides the methods from `_start` on."""
+    _refusal_is_failure: ClassVar[bool] = False  # then what was open is never completed
 
-    def __init__(self, *, model: str, thinking: Thinking = "field") -> None:
-        _check_thinking(thinking)
+    def __init__(self, *, model: str, thinking: Thinking = "field", usage: Usage = None) -> None:
+        check_thinking(thinking)
         self._model = model
-        self._id = uuid.uuid4().hex
+        self._id = os.urandom(16).hex()
         self._created = int(time.time())
         self._thinking: Thinking = thinking
-        self._started = False
-        self._ended = False
-        self._channel = ""  # "text" or "thinking" while one is open
-        self._template = Template(b"", b"")
+        self._usage = usage
+        self._started = self._ended = self._retracted = False
+        self._sent: set[Channel] = set()  # of the reply's, wherever they were written
+        self._channel: Channel | None = None  # the open one
+        self._template = _NO_TEMPLATE
         self._in_tags: str | None = None  # the end of the reasoning, while a <think> is open
-        self._sent_text = False
-        self._retracted = False
-        self._tool_calls = 0
+        self._found_calls: list[ToolCall] = []
+        self._calls_sent = 0
 
-    def tool_call(self, id: str, name: str, arguments: Arguments) -> bytes:
-        """Returns the bytes of one whole tool call. dsse finds none itself: this is for callers who do."""
-        if self._ended or self._retracted:
-            return b""
-        encoded = arguments_as_text(arguments)
-        opening = self._close_tags() + self._switch("")
-        self._tool_calls += 1
-        return opening + self._tool_call(self._tool_calls - 1, id, name, encoded)
+    def tool_call(
+        self, id: str, name: str, arguments: Arguments, *, namespace: str | None = None, is_custom: bool = False
+    ) -> bytes:
+        """Returns the bytes of a call that you found yourself. `arguments` is a dict, or a JSON object as text."""
+        call = ToolCall(id, name, as_arguments(arguments, name), namespace, is_custom)
+        return b"" if self._ended or self._retracted else self._send_call(call)
 
-    def end(self, reply: Reply, usage: Mapping[str, Any] | None = None) -> bytes:
-        """Returns the ending that fits `reply`, or an error event. `usage` is in the format's own shape."""
+    def ping(self) -> bytes:
+        """Returns a keep-alive, after the format's opening if that is still due."""
+        return b"" if self._ended else self._opening() + self._ping()
+
+    def end(
+        self, reply: Reply, usage: Usage = None, *, error: BaseException | None = None, stopped: bool = False
+    ) -> bytes:
+        """Returns the reply's tool calls and the ending that fits it, or an error event.
+
+        `usage` is in the format's own shape. `error` is an exception to end with. `stopped` says that you wanted no
+        more of the reply, so that it ends cleanly although DeepSeek had not finished it.
+        """
         if self._ended:
             return b""
-        ending = _ending(reply, self._tool_calls > 0)
-        if ending is None:
-            return self._fail(_failure(reply))
+        # Agents run a call as soon as they see it, so these have waited until nothing more can go wrong.
+        calls = self._found_calls if reply.outcome == "finished" else []
+        ending = ending_of(reply, has_calls=bool(calls or self._calls_sent), stopped=stopped)
+        if error is not None or ending is None:
+            return self._fail(problem_of(error or reply.error or Error()))
         if self._retracted and ending != "filtered":
-            return self._fail(Failure("DeepSeek rewrote text that was already sent", "retracted"))
-        closing = self._close_tags() + self._switch("")
-        self._ended = True
-        return closing + self._finish(ending, reply.refusal, usage)
+            return self._fail(RETRACTED)
+        counts = usage_of(self._usage if usage is None else usage, reply)
+        if ending == "filtered" and self._refusal_is_failure:
+            closing = self._opening()
+        else:
+            closing = b"".join(map(self._send_call, calls)) + self._close_tags()
+            closing += self._switch(None, is_whole=ending != "paused")
+        self._stop()
+        return closing + self._finish(ending, reply.refusal, counts)
 
     def _encode(self, delta: Delta) -> bytes:
         """Takes every delta but the next token of the open channel."""
-        if delta.kind == "retract" and self._started:  # neither format can take anything back
-            self._retracted = self._sent_text
-            self._thinking = "omit"  # it would be a repeat; an answer that has not begun can still be right
-            self._repeat("")
+        kind = delta.kind
         if self._ended or self._retracted:
             return b""
-        if delta.kind == "text" and delta.text:
-            self._sent_text = True
-            return self._close_tags() + self._write("text", delta.text, repeat=True)
-        if delta.kind != "thinking" or not delta.thinking or self._thinking == "omit":
-            return b""
-        if self._thinking == "field":
-            return self._write("thinking", delta.thinking, repeat=True)
-        opening, before = ("", self._in_tags) if self._in_tags is not None else (_OPEN_TAG, "")
-        tagged = _without_closing_tag(before + delta.thinking)
-        self._in_tags = tagged[-len(_CLOSE_TAG) :]
-        return self._write("text", opening + tagged[len(before) :], repeat=False)
-
-    def _write(self, channel: str, token: str, repeat: bool) -> bytes:
-        opening = self._switch(channel)
-        self._repeat(channel if repeat else "", self._template)
-        return opening + self._fill(self._template, token)
-
-    def _switch(self, channel: str) -> bytes:
-        events = b"" if self._started else self._start()
-        self._started = True
-        if channel != self._channel:
-            events += self._change_channel(self._channel, channel)
-            self._channel = channel
+        if kind == "text" and delta.text:
+            self._sent.add("text")
+            events = self._close_tags() + self._write("text", delta.text)
+            self._repeat("text", self._template)
+            return events
+        if kind == "thinking" and delta.thinking:
+            return self._send_thinking(delta.thinking)
+        if kind == "tool_call":
+            self._found_calls.append(delta.value)
+        elif kind == "retract" and self._sent:  # no format can take anything back
+            self._retracted = "text" in self._sent
+            self._thinking = "omit"  # it would be a repeat; an answer that has not begun can still be right
             self._repeat("")
-            if channel:
-                before, _, after = self._token(channel).rpartition(dump_line(TOKEN))
-                self._template = Template(before, after)
+        return b""
+
+    def _send_thinking(self, token: str) -> bytes:
+        if self._thinking == "omit":
+            self._repeat("thinking", None)
+            return b""
+        self._sent.add("thinking")
+        if self._thinking == "field":
+            events = self._write("thinking", token)
+            self._repeat("thinking", self._template)
+            return events
+        opening, before = ("", self._in_tags) if self._in_tags is not None else (OPEN_TAG, "")
+        tagged = without_closing_tag(before + token)
+        self._in_tags = tagged[-len(CLOSE_TAG) :]
+        events = self._write("text", opening + tagged[len(before) :])
+        self._repeat("" if "<" in self._in_tags else "thinking", self._template, minds_tags=True)
+        return events
+
+    def _send_call(self, call: ToolCall) -> bytes:
+        opening = self._close_tags() + self._switch(None)
+        self._calls_sent += 1
+        return opening + self._call(self._calls_sent - 1, call)
+
+    def _write(self, channel: Channel, token: str) -> bytes:
+        return self._switch(channel) + self._fill(self._template, token)
+
+    def _opening(self) -> bytes:
+        if self._started:
+            return b""
+        self._started = True
+        return self._start()
+
+    def _switch(self, channel: Channel | None, *, is_whole: bool = True) -> bytes:
+        events = self._opening()
+        if channel != self._channel:
+            self._repeat("")
+            if self._channel is not None:
+                events += self._close(self._channel, self._template, is_whole=is_whole)
+            self._channel = channel
+            if channel is not None:
+                events += self._open(channel)
+                self._template = self._token_template(channel)
         return events
 
     def _close_tags(self) -> bytes:
         if self._in_tags is None:
             return b""
         self._in_tags = None
-        return self._write("text", _CLOSE_TAG, repeat=False)
+        return self._write("text", CLOSE_TAG)
 
-    def _fail(self, failure: Failure) -> bytes:
+    def _fail(self, problem: Problem) -> bytes:
+        self._stop()
+        return self._error(problem)
+
+    def _stop(self) -> None:
         self._ended = True
         self._repeat("")
-        return self._error(failure)
 
     def _conclude(self, reply: Reply, error: Exception | None) -> bytes:
         """Ends a stream. Until something is sent, a failure is raised, so that a proxy can still set its status."""
         if not self._started:
             if error is not None:
                 raise error
-            if _ending(reply, False) is None:
+            if ending_of(reply) is None:
                 reply.check()
-        if error is None:
-            return self.end(reply)
-        # The exception's text may hold the upstream's address or token, so only the log gets it.
-        logging.getLogger("dsse").warning("the source failed in the middle of a reply: %r", error)
-        return self._fail(Failure(f"reading from DeepSeek failed with {type(error).__name__}", "source_error"))
+        if error is not None:  # the client gets only its type
+            log("warning", "the source failed in the middle of a reply: %r", error)
+        return self.end(reply, error=error)
+
+    # What a format provides.
 
     def _start(self) -> bytes:
         raise NotImplementedError
 
-    def _change_channel(self, old: str, new: str) -> bytes:
-        return b""
-
-    def _token(self, channel: str) -> bytes:
-        """Returns the event for TOKEN, which must be its last string."""
+    def _ping(self) -> bytes:
         raise NotImplementedError
 
-    def _tool_call(self, index: int, call_id: str, name: str, arguments: str) -> bytes:
+    def _open(self, channel: Channel) -> bytes:
+        return b""
+
+    def _token_template(self, channel: Channel) -> Template:
+        raise NotImplementedError
+
+    def _close(self, channel: Channel, template: Template, *, is_whole: bool) -> bytes:
+        return b""
+
+    def _call(self, index: int, call: ToolCall) -> bytes:
         raise NotImplementedError
 
     def _finish(self, ending: Ending, refusal: str | None, usage: Mapping[str, Any] | None) -> bytes:
         raise NotImplementedError
 
-    def _error(self, failure: Failure) -> bytes:
+    def _error(self, problem: Problem) -> bytes:
         raise NotImplementedError
 
-    @classmethod
-    def _stream(
-        cls,
-        source: SyncSource,
-        *,
-        model: str,
-        lines: bool = False,
-        markers: Markers = "link",
-        thinking: Thinking = "field",
-    ) -> Stream[bytes]:
-        """Returns an iterator of SSE bytes for one DeepSeek response. It has `reply` and `close()`.
+    def _body(self, whole: Whole, usage: Mapping[str, Any] | None) -> dict[str, Any]:
+        raise NotImplementedError
 
-        A failure before any text or reasoning is raised by the first `next()`; a later one becomes an
-        error event. `thinking` is "field", "tags" or "omit". The rest is as for `dsse.stream`.
-        """
-        parser = new_parser(Budget(), markers=markers)
-        return Stream(parser, open_sync(source, lines=lines), closes=True, writer=cls(model=model, thinking=thinking))
-
-    @classmethod
-    def _astream(
-        cls,
-        source: AsyncSource,
-        *,
-        model: str,
-        lines: bool = False,
-        markers: Markers = "link",
-        thinking: Thinking = "field",
-    ) -> AsyncStream[bytes]:
-        """`stream` for an async source."""
-        parser = new_parser(Budget(), markers=markers)
-        return AsyncStream(
-            parser, open_async(source, lines=lines), closes=True, writer=cls(model=model, thinking=thinking)
-        )
-
-
-def whole_message(reply: Reply, markers: Markers, thinking: Thinking, tool_calls: Iterable[ToolCall]) -> Message:
-    _check_thinking(thinking)
-    calls = list(tool_calls)
-    ending = _ending(reply, bool(calls))
-    if ending is None:
-        raise reply.error  # type: ignore[misc]  # every such outcome has one
-    text, reasoning = reply.render(markers), reply.thinking
-    if ending == "filtered":
-        return Message("", "", reply.refusal, [], ending)
-    if thinking == "tags" and reasoning:
-        text = _OPEN_TAG + _without_closing_tag(reasoning) + _CLOSE_TAG + text
-    return Message(text, reasoning if thinking == "field" else "", None, calls, ending)
-
-
-def arguments_as_text(arguments: Arguments) -> str:
-    return arguments if isinstance(arguments, str) else orjson.dumps(arguments).decode()
-
-
-def _check_thinking(thinking: str) -> None:
-    if thinking not in ("field", "tags", "omit"):
-        raise ValueError(f"thinking must be 'field', 'tags' or 'omit', not {thinking!r}")
-
-
-def _without_closing_tag(reasoning: str) -> str:
-    """Only the last character changes, so this also works when the rest of the tag has been sent."""
-    return reasoning.replace(_CLOSE_TAG, "</think&gt;")
-
-
-def _ending(reply: Reply, called_tools: bool) -> Ending | None:
-    outcome = reply.outcome
-    if outcome == "finished":
-        return "called_tools" if called_tools else "answered"
-    return outcome if outcome == "filtered" or outcome == "incomplete" else None
-
-
-def _failure(reply: Reply) -> Failure:
-    error = reply.error
-    if isinstance(error, UpstreamError):
-        return Failure(str(error), error.reason)
-    if reply.outcome == "broken":
-        return Failure(str(error), "limit" if isinstance(error, LimitError) else "broken")
-    return Failure("the stream from DeepSeek stopped before the end of the reply", "truncated")
+    @staticmethod
+    def _error_body(problem: Problem) -> dict[str, Any]:
+        raise NotImplementedError

@@ -4,11 +4,12 @@ from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, It
 from types import AsyncGeneratorType, GeneratorType
 from typing import Any, NamedTuple
 
+from dsse._errors import is_error_status
 from dsse._inputs.aliases import Chunk
 from dsse._inputs.bodies import aread_body, read_body
 from dsse._inputs.clients import client_of
 from dsse._inputs.refusals import has_every_attribute, needs_async, needs_sync, refuse_impostor, unreadable
-from dsse._inputs.statuses import aread_start, http_status_of, is_error, read_start
+from dsse._inputs.statuses import aread_start, http_status_of, read_start
 
 # Ruling out every client takes a good part of the time of a short reply, so the commonest sources skip that.
 _PLAIN_ITERABLES = frozenset([GeneratorType, list, type(iter([]))])
@@ -38,7 +39,7 @@ def open_sync(source: Any, *, lines: bool) -> Intake:
     if client.read_sync is None or isinstance(body := _read(source, client.read_sync), AsyncIterable):
         raise needs_async(source)
     status = http_status_of(source)
-    chunks = read_start(iter(body)) if is_error(status) else iter(body)
+    chunks = read_start(iter(body)) if is_error_status(status) else iter(body)
     return Intake(chunks=chunks, are_lines=False, must_close=hasattr(chunks, "close"), http_status=status)
 
 
@@ -56,7 +57,7 @@ def open_async(source: Any, *, lines: bool) -> Intake:
     if client.read_async is None or not isinstance(body := _read(source, client.read_async), AsyncIterable):
         raise needs_sync(source)
     status = http_status_of(source)
-    chunks = aread_start(aiter(body)) if is_error(status) else aiter(body)
+    chunks = aread_start(aiter(body)) if is_error_status(status) else aiter(body)
     return Intake(chunks=chunks, are_lines=False, must_close=hasattr(chunks, "aclose"), http_status=status)
 
 

@@ -14,10 +14,6 @@ def http_status_of(source: object) -> int:
     return status if isinstance(status, int) and 100 <= status <= 999 else 0
 
 
-def is_error(http_status: int) -> bool:
-    return http_status != 0 and not 200 <= http_status < 300
-
-
 def read_start(chunks: Iterator[Any]) -> Iterator[Chunk]:
     room = ERROR_BODY_BYTES
     for chunk in chunks:

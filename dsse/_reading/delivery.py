@@ -12,9 +12,12 @@ from dsse._scanner.core import HotPath, Outbox
 from dsse._state.changes import Change, Growth
 from dsse._state.fragments import Fragment
 from dsse._state.message import Message
+from dsse._text.tools import ToolCall
 from dsse._text.visible import Sieves
 
-DeltaKind = Literal["text", "thinking", "retract", "refusal", "tip", "tool", "unknown", "ready", "status", "title"]
+DeltaKind = Literal[
+    "text", "thinking", "retract", "refusal", "tip", "tool", "tool_call", "unknown", "ready", "status", "title"
+]
 
 _NOTHING: Texts = {THINKING: "", ANSWER: ""}
 
@@ -22,11 +25,12 @@ _NOTHING: Texts = {THINKING: "", ANSWER: ""}
 class Delivery:
     """With no `sieves`, the text is sent as it is. With no `hot_path`, every token comes through here."""
 
-    __slots__ = ("_hot_path", "_lag", "_outbox", "_sieves", "_status", "notices", "shown")
+    __slots__ = ("_hot_path", "_lag", "_outbox", "_sieves", "_status", "has_sent_calls", "notices", "shown")
 
     def __init__(self, outbox: Outbox, hot_path: HotPath | None, sieves: Sieves | None) -> None:
         self.shown = Shown()
         self.notices = Notices(outbox)
+        self.has_sent_calls = False
         self._outbox = outbox
         self._hot_path = hot_path
         self._sieves = sieves
@@ -86,7 +90,7 @@ class Delivery:
             elif not index.is_withheld:
                 skipped = to_skip[fragment.kind]
                 to_skip[fragment.kind] = max(skipped - len(fragment.text), 0)
-                if skipped < len(fragment.text) or fragment is index.channels[fragment.kind][-1]:
+                if skipped < len(fragment.text) or 0 <= fragment.position == len(index.fragments) - 1:
                     self._send_text(fragment, str(fragment.text)[skipped:])
         if index.templates:
             self.notices.announce_template(index)
@@ -96,7 +100,10 @@ class Delivery:
     def _send_text(self, fragment: Fragment, text: str) -> None:
         """Also aims the hot path there, for the tokens that follow."""
         index = self.shown.index
-        sieve = None if self._sieves is None else self._sieves.of(fragment, index)
+        sieve = None
+        if self._sieves is not None:
+            self._outbox.send_token(THINKING, self._sieves.flush_thinking(fragment))
+            sieve = self._sieves.of(fragment, index)
         self._outbox.send_token(fragment.kind, text if sieve is None else sieve.feed(text))
         if self._hot_path is not None:
             fields = fragment.fields
@@ -108,9 +115,17 @@ class Delivery:
             self._hot_path.lower()
 
     def release_held(self) -> None:
-        """No more text will come, so what waits can no longer become a marker."""
+        """No more text will come, so what waits can no longer become a marker or a call."""
         if self._sieves is not None:
+            self.leave_hot_path()
+            self._outbox.send_token(THINKING, self._sieves.flush_thinking())
             self._outbox.send_token(ANSWER, self._sieves.flush_answer())
+
+    def send_calls(self, calls: list[ToolCall]) -> None:
+        if not self.has_sent_calls:
+            self.has_sent_calls = True
+            for call in calls:
+                self._outbox.send("tool_call", call)
 
     def send_status(self, status: str | None) -> None:
         if status != self._status and status is not None:

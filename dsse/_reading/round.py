@@ -3,32 +3,35 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from typing import Any, Literal
 
 import orjson
 
-from dsse._errors import LimitError
+from dsse._errors import LimitError, is_error_status
+from dsse._names import CHALLENGE_STATUS, EVENTS
 from dsse._reading.diagnoses import EMPTY, OPENAI_STYLE, identify, is_cut_start, why_lost
 from dsse._reply.record import Fault, Rank
-from dsse._scanner.core import Budget, load_json
+from dsse._scanner.core import Budget, spend_json
 from dsse._state.changes import Finding, Lost, Unknown
 from dsse._state.events import Failure
 
 Frame = dict[str, Any]
 # "event" is one of DeepSeek's, or an error body. "framing" is something that a healthy stream starts with.
-Sign = Literal["start", "patch", "event", "session", "choices", "framing"]
+Sign = Literal["snapshot", "patch", "session", "event", "fault", "choices", "framing"]
 
 _HOLDS_A_VALUE = b'"v":'
 _LONGEST_NAME = 64
-_STREAM_SIGNS = frozenset(["start", "patch", "event", "session"])
+_DISPENSABLE = ("title", "session", "aside")  # events whose loss leaves the answer as it is
+_STREAM_SIGNS = frozenset(["snapshot", "patch", "session", "event"])
 
 
 class Round:
     def __init__(self, budget: Budget, http_status: int) -> None:
-        self.signs: set[Sign] = set()  # what has come
+        self.signs: set[Sign] = set()  # what has come since the last `ready`
         self._budget = budget
         self._http_status = http_status  # the real response's, or else that of headers saved with the body
-        self._is_refused = _is_error(http_status)  # by the real response, which no line of its body can overrule
+        self._is_refused = is_error_status(http_status)  # by the real response, which no line of its body can overrule
         self._failure: Failure | None = None
         self._foreign: bytes | None = None  # the first thing that came, if it was not from DeepSeek
         self._in_headers = False
@@ -37,10 +40,19 @@ class Round:
 
     def note(self, sign: Sign) -> None:
         self.signs.add(sign)
-        self._in_headers &= sign != "start"
+        if sign == "snapshot":
+            self._in_headers = False
+
+    def note_ready(self) -> None:
+        """A recording may hold several responses, which are judged one by one."""
+        self.signs = {"event"}
+        self._in_headers = False
 
     def note_failure(self, failure: Failure) -> None:
         self._failure = failure
+
+    def has_error_status(self) -> bool:
+        return is_error_status(self._http_status)
 
     def note_foreign(self, thing: bytes | Frame) -> None:
         if self._foreign is None and not self.is_stream():
@@ -73,7 +85,18 @@ class Round:
     def not_a_frame(self, payload: bytes, name: str | None) -> Finding | None:
         """Takes a terminated payload that is no JSON object."""
         self._count_stray_line()
+        if name is not None and EVENTS.get(name) in _DISPENSABLE and _HOLDS_A_VALUE not in payload:
+            return Unknown("payload", name, payload.decode(errors="replace"))
         return self._no_frame(payload, b"data" if name is None else name.encode(errors="replace"))
+
+    def unknown_payload(self, payload: Frame) -> Unknown | None:
+        """Takes an object that is no patch, no event and no error."""
+        self.note_foreign(payload)
+        if "code" in payload:  # the success of some other request, such as an upload
+            return None
+        if "choices" in payload:
+            self.note("choices")
+        return Unknown("payload", "choices" if "choices" in payload else ",".join(payload)[:_LONGEST_NAME], payload)
 
     def cut(self, text: bytes) -> Lost | None:
         """Takes the line or payload that the round stopped in."""
@@ -99,11 +122,10 @@ class Round:
 
     def judge(self, *, is_damaged: bool, may_be_empty: bool) -> Fault | None:
         """Returns what is wrong with the round as a whole."""
-        if _is_error(self._http_status):
+        status = self._http_status
+        if is_error_status(status) or (status == CHALLENGE_STATUS and not self.is_stream()):
             failure = self._failure or Failure("", (self._foreign or b"")[:200].decode(errors="replace"))
-            return Fault(
-                Rank.FAILURE, Failure(failure.reason or f"http_{self._http_status}", failure.message, failure.payload)
-            )
+            return Fault(Rank.FAILURE, replace(failure, reason=failure.reason or f"http_{status}", http_status=status))
         if "choices" in self.signs and "patch" not in self.signs:
             return Fault(Rank.DAMAGE, f"expected a DeepSeek web chat stream, got {OPENAI_STYLE}")
         if self.is_stream():
@@ -128,8 +150,9 @@ class Round:
     def _load(self, text: bytes) -> Frame | None:
         if not text.lstrip().startswith(b"{"):
             return None
+        spend_json(text, 0, self._budget)
         try:
-            return load_json(text, self._budget)  # type: ignore[no-any-return]
+            return orjson.loads(text)  # type: ignore[no-any-return]
         except orjson.JSONDecodeError:
             return None
 
@@ -154,14 +177,10 @@ class Round:
         if text.startswith(b"{") or _HOLDS_A_VALUE in text:
             return self._lose(text, why_lost(text))
         self.note_foreign(text)
-        if _is_error(self._http_status):
+        if is_error_status(self._http_status):
             return None
         return Unknown("payload", name[:_LONGEST_NAME].decode(errors="replace"), text.decode(errors="replace"))
 
     def _lose(self, text: bytes, cause: str) -> Lost | None:
         self.note_foreign(text)
-        return None if _is_error(self._http_status) else Lost(cause)
-
-
-def _is_error(http_status: int) -> bool:
-    return http_status != 0 and not 200 <= http_status < 300
+        return None if is_error_status(self._http_status) else Lost(cause)

@@ -11,6 +11,7 @@ from dsse._state.fragments import Index
 from dsse._state.pages import Library
 from dsse._state.tree import string_in
 from dsse._text.markers import Resolver
+from dsse._text.tools import Tools, lookout_for
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,7 @@ class Citation:
     sources: tuple[Source, ...]
 
 
-def citations_in(index: Index) -> list[Citation]:
+def citations_in(index: Index, tools: Tools | None) -> list[Citation]:
     if not index.has_markers():
         return []
     resolver = Resolver(index)
@@ -50,7 +51,7 @@ def citations_in(index: Index) -> list[Citation]:
         found.append(Citation(marker, end - len(marker), end, shared[id(pages)]))
         return ""
 
-    sieve = Sieve(MARKER_OPENINGS)
+    sieve = Sieve(MARKER_OPENINGS, None if tools is None else lookout_for(tools))
     sieve.replace_markers(note)
     sieve.flush(index.text(ANSWER))
     return found

@@ -5,14 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from dsse._names import NextRequest
 from dsse._scanner.core import Budget
 from dsse._state.changes import Unknown
 from dsse._state.events import Failure
 from dsse._state.fragments import Index
 from dsse._state.message import Message
 from dsse._state.tree import id_in
+from dsse._text.tools import ToolCall, Tools
 
-NO_MESSAGE = Message({}, Budget())  # before the first snapshot or patch; never written to
+NO_MESSAGE: Message = Message({}, Budget())  # before the first snapshot or patch; never written to
 
 
 class Rank(IntEnum):
@@ -21,7 +23,7 @@ class Rank(IntEnum):
     FAILURE = 1  # DeepSeek reported it; a snapshot clears it
     DAMAGE = 2  # text may be missing; a snapshot clears it
     FATAL = 3  # all further input is ignored
-    LIMIT = 4  # so it is here
+    LIMIT = 4  # as FATAL, but with a LimitError
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,7 @@ class Record:
     """The reader is its one writer, and `Reply` reads it."""
 
     shown: Shown
+    tools: Tools | None = None
     message: Message = NO_MESSAGE
     ready_id: int | str | None = None
     ready_parent_id: int | str | None = None
@@ -51,6 +54,12 @@ class Record:
     hints: list[str] = field(default_factory=list)
     unknown: dict[tuple[str, str], Unknown] = field(default_factory=dict)  # by `what` and `name`
     fault: Fault | None = None
+    toasts: list[Failure] = field(default_factory=list)  # errors that count only if the reply does not finish
+    # What the text held when the status was last FINISHED: calls, and markup that gave none.
+    calls: list[ToolCall] = field(default_factory=list)
+    call_problem: Failure | None = None
+    next_request: NextRequest | None = None
+    refused: bool = False  # the last round brought nothing but a fault
     ended: bool = False  # the round is over
     closed: bool = False  # `finish`, `close` or `[DONE]` came in it
 
@@ -70,3 +79,7 @@ class Record:
     @property
     def is_damaged(self) -> bool:
         return self.fault is not None and self.fault.rank >= Rank.DAMAGE
+
+    @property
+    def is_halted(self) -> bool:
+        return self.fault is not None and self.fault.rank >= Rank.FATAL

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import Any
 
-from dsse._errors import Error, UpstreamError
-from dsse._names import ANSWER, THINKING
+from dsse._errors import Error, LimitError, UpstreamError
+from dsse._names import ANSWER, THINKING, NextRequest
 from dsse._reply.citations import Citation, Source, citations_in, pages_in
-from dsse._reply.outcome import FINAL, Outcome, can_continue, error_for, outcome_of
+from dsse._reply.outcome import FINAL, Outcome, can_continue, error_for, next_request_of, outcome_of, refusal_of
 from dsse._reply.record import Record
 from dsse._reply.storage import restore, store
-from dsse._scanner.core import plain_copy
+from dsse._scanner.core import MAX_CITED_CHARACTERS, plain_copy
 from dsse._state.changes import Unknown
 from dsse._text.markers import Markers, check_markers
+from dsse._text.tools import ToolCall
 from dsse._text.visible import visible_answer
 
 _PLAIN_FIELDS = (
     "outcome",
     "status",
     "can_continue",
+    "next_request",
     "message_id",
     "parent_id",
     "title",
@@ -47,7 +48,7 @@ class Reply:
     def text(self) -> str:
         """The answer exactly as DeepSeek's page shows it, markers kept. For a filtered reply, the refusal."""
         shown = self._record.shown.index
-        return (shown.template() or "") if shown.is_withheld else shown.text(ANSWER)
+        return (self.refusal or "") if shown.is_withheld else shown.text(ANSWER)
 
     @property
     def thinking(self) -> str:
@@ -57,7 +58,7 @@ class Reply:
     @property
     def refusal(self) -> str | None:
         """The content filter's template, or None."""
-        return self._record.message.index.template()
+        return refusal_of(self._record)
 
     @property
     def withdrawn_text(self) -> str:
@@ -81,8 +82,18 @@ class Reply:
 
     @property
     def can_continue(self) -> bool:
-        """Whether the rest can be requested: `resume_stream` if the outcome is "truncated", else `continue`."""
+        """Whether to ask for the rest now. After a refused round it is false, though `next_request` stands."""
         return can_continue(self._record)
+
+    @property
+    def next_request(self) -> NextRequest | None:
+        """The request that would get the rest: "continue", "resume_stream" or None."""
+        return next_request_of(self._record)
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        """The calls of the `tools` that the parser was given. There are none unless the reply is finished."""
+        return list(self._record.calls) if self._record.calls and self.outcome == "finished" else []
 
     @property
     def error(self) -> Error | None:
@@ -131,7 +142,7 @@ class Reply:
     @property
     def citations(self) -> list[Citation]:
         """One for each marker in `text`."""
-        return citations_in(self._record.shown.index)
+        return citations_in(self._record.shown.index, self._record.tools)
 
     @property
     def sources(self) -> list[Source]:
@@ -139,10 +150,10 @@ class Reply:
         return pages_in(self._record.shown.index)
 
     def render(self, markers: Markers = "keep") -> str:
-        """Returns `text` with its citation markers kept, stripped, or turned into Markdown links."""
+        """Returns the visible text: `text` without tool calls, and with its markers kept, stripped or linked."""
         check_markers(markers)
         shown = self._record.shown.index
-        return self.text if shown.is_withheld else visible_answer(shown, markers)
+        return self.text if shown.is_withheld else visible_answer(shown, markers, self._record.tools)
 
     @property
     def state(self) -> dict[str, Any]:
@@ -155,14 +166,12 @@ class Reply:
         return list(self._record.unknown.values())
 
     def to_dict(self) -> dict[str, Any]:
-        """Returns every field as plain JSON. A citation's `sources` are URLs there."""
+        """Returns every field as plain JSON. A citation's `sources` are URLs there; too many raise LimitError."""
         return {name: getattr(self, name) for name in _PLAIN_FIELDS} | {
             "error": _error_to_dict(self.error),
-            "citations": [
-                {"marker": each.marker, "start": each.start, "end": each.end, "sources": [s.url for s in each.sources]}
-                for each in self.citations
-            ],
-            "sources": [asdict(source) for source in self.sources],
+            "tool_calls": [_call_to_dict(call) for call in self.tool_calls],
+            "citations": _citations_to_dicts(self),
+            "sources": [_page_to_dict(page) for page in self.sources],
             "unknown": [{"what": u.what, "name": u.name, "payload": plain_copy(u.payload)} for u in self.unknown],
             "state": self.state,
         }
@@ -178,8 +187,46 @@ class Reply:
         return f"<Reply {self.outcome}, message_id={self.message_id!r}, text={text[:40]!r}{'...' * (len(text) > 40)}>"
 
 
+def record_of(reply: Reply) -> Record:
+    return reply._record
+
+
 def _error_to_dict(error: Error | None) -> dict[str, Any] | None:
     if error is None:
         return None
-    reason = error.reason if isinstance(error, UpstreamError) else None
-    return {"type": type(error).__name__, "message": str(error), "reason": reason}
+    reason, kind = (error.reason, error.kind) if isinstance(error, UpstreamError) else (None, None)
+    return {"type": type(error).__name__, "message": str(error), "reason": reason, "kind": kind}
+
+
+def _call_to_dict(call: ToolCall) -> dict[str, Any]:
+    arguments = plain_copy(call.arguments)
+    return {
+        "id": call.id,
+        "name": call.name,
+        "arguments": arguments,
+        "namespace": call.namespace,
+        "is_custom": call.is_custom,
+    }
+
+
+def _page_to_dict(page: Source) -> dict[str, Any]:
+    return {
+        "url": page.url,
+        "title": page.title,
+        "snippet": page.snippet,
+        "site_name": page.site_name,
+        "published_at": page.published_at,
+    }
+
+
+def _citations_to_dicts(reply: Reply) -> list[dict[str, Any]]:
+    dicts, characters = [], 0
+    for citation in reply.citations:
+        urls = [page.url for page in citation.sources]
+        characters += sum(map(len, urls)) + len('"",') * len(urls)
+        if characters > MAX_CITED_CHARACTERS:
+            error = LimitError(f"the citations repeat more than {MAX_CITED_CHARACTERS:,} characters of URLs")
+            error.reply = reply
+            raise error
+        dicts.append({"marker": citation.marker, "start": citation.start, "end": citation.end, "sources": urls})
+    return dicts

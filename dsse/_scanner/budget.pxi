@@ -19,7 +19,8 @@ MAX_UNKNOWN_NAMES = 1000
 MAX_MARKERS = 20_000
 MAX_URL_CHARACTERS = 32_768
 MAX_CITED_CHARACTERS = 16_000_000  # of the URLs that links or `to_dict` repeat for each marker
-MAX_TAGS = 50_000  # that look like the markup of a tool call
+MAX_TAGS = 20_000  # that look like the start of tool calls, and are not
+TAG_ITEMS = 4  # what each tag counts that the grammar of tool calls reads
 
 # What a rewrite counts, in items, for each "[" or "<" that has to be looked at again.
 BRACKET_ITEMS = 4
@@ -60,9 +61,9 @@ cdef class Budget:
 
     cdef inline int spend_frame(self, int64_t items, int64_t depth) except -1:
         if depth > DEEPEST:
-            raise LimitError(f"a frame is nested more than {DEEPEST} levels deep")
+            raise LimitError(f"JSON is nested more than {DEEPEST} levels deep")
         if items > FRAME_ITEMS:
-            raise LimitError(f"a frame holds more than {<int>FRAME_ITEMS:,} items")
+            raise LimitError(f"one piece of JSON holds more than {<int>FRAME_ITEMS:,} items")
         return self.spend_items(items)
 
     cpdef int spend_items(self, Py_ssize_t items) except -1:

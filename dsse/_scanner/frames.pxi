@@ -188,9 +188,9 @@ cdef class FrameScanner(LineScanner):
         if self.data.size:
             end = trim_spaces(self.data.start, self.data.start + self.data.size)
             if not self.took_object(self.data.start, end):
-                self._reader.unfinished(self.name, to_bytes(self.data.start, end))
+                self._reader.unfinished(to_bytes(self.data.start, end))
         elif self.name is not None:
-            self._reader.unfinished(self.name, b"")
+            self._reader.unfinished(b"")
         return self.leave_hot_path()
 
     cdef int on_begin(self, int http_status) except -1:

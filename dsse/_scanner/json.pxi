@@ -22,6 +22,7 @@ cdef inline Cursor closing_quote(Cursor start, Cursor end) noexcept:
 
 
 cdef Shape exact_shape(Cursor at, Cursor end) noexcept:
+    """Stops where the first list or object closes, as a decoder does."""
     cdef Shape shape = Shape(0, 0)
     cdef Py_ssize_t depth = 0
     while at < end:
@@ -35,6 +36,8 @@ cdef Shape exact_shape(Cursor at, Cursor end) noexcept:
             shape.depth = max(shape.depth, depth)
         elif at[0] in b"}]":
             depth -= 1
+            if depth <= 0:
+                break
         elif at[0] == c",":
             shape.items += 1
         at += 1
@@ -69,12 +72,12 @@ cdef inline object decode_json(Cursor start, Cursor end):
         return None
 
 
-def load_json(bytes payload not None, Budget budget not None):
-    """Decodes JSON that the budget allows. Raises LimitError or orjson's error."""
-    cdef Cursor start = <Cursor>PyBytes_AS_STRING(payload)
-    cdef Shape shape = shape_of(start, start + PyBytes_GET_SIZE(payload))
+def spend_json(bytes payload not None, Py_ssize_t start, Budget budget not None):
+    """Counts the JSON value at `start` against the budget, as must be done before it is decoded."""
+    cdef Cursor at = <Cursor>PyBytes_AS_STRING(payload)
+    cdef Py_ssize_t size = PyBytes_GET_SIZE(payload)
+    cdef Shape shape = exact_shape(at + min(max(start, 0), size), at + size)
     budget.spend_frame(shape.items, shape.depth)
-    return loads(payload)
 
 
 cpdef bytes dump_line(object value):

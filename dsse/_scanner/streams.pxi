@@ -1,11 +1,6 @@
 # The iterators that users hold.
 
 cdef class SyncPump(Pump):
-    cdef int load(self, object intake) except -1:
-        Pump.load(self, intake)
-        self.chunks = iter(self.chunks)  # PyIter_Next does not check that it is given an iterator
-        return 0
-
     def __iter__(self):
         return self
 
@@ -38,6 +33,11 @@ cdef class SyncPump(Pump):
             return self.next_item() if self.has_item() else None
         finally:
             self.scanner.busy = False
+
+    cdef int change_stage(self) except -1:
+        if self.stage == UNSTARTED:
+            self.chunks = iter(self.chunks)  # PyIter_Next does not check that it is given an iterator
+        return Pump.change_stage(self)
 
     cdef int stop_at_pending(self) except -1:
         try:

@@ -18,6 +18,7 @@ class Failure:
     reason: str = ""
     message: str = ""
     payload: Any = None
+    http_status: int | None = None
 
 
 def event_by_shape(payload: dict[str, Any]) -> str | None:
@@ -33,12 +34,14 @@ def event_by_shape(payload: dict[str, Any]) -> str | None:
 
 
 def is_error_hint(hint: dict[str, Any]) -> bool:
-    return hint.get("type") == "error"
+    kind = hint.get("type")
+    return kind == "error" or (kind is None and bool(hint.get("finish_reason")))
 
 
 def failure_in_hint(hint: dict[str, Any]) -> Failure:
     body = failure_in_body(hint) or Failure()
-    return Failure(_words(hint.get("finish_reason")) or body.reason, _words(hint.get("content")) or body.message, hint)
+    message = _words(hint.get("content")) or body.message or _words(hint.get("message"))
+    return Failure(_words(hint.get("finish_reason")) or body.reason, message, hint)
 
 
 def failure_in_body(body: dict[str, Any]) -> Failure | None:

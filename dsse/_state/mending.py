@@ -69,6 +69,8 @@ def mend(patch: dict[str, Any], path: Path, op: Any, message: Message, *, follow
         message.report(Unknown("op", op if type(op) is str else describe(op), {"p": path.text, "o": op, "v": value}))
         raise MisfitError("its op is unknown")
     if "v" not in patch:
+        if path.is_vital:
+            raise MisfitError("it has no value")
         return None
     if path.role == STATUS and path.key == "status" and type(value) is str and not has_path:
         if value not in KNOWN_STATUSES:

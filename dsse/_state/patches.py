@@ -62,6 +62,9 @@ class Scope:
             scope.apply(inner, message)
         return False
 
+    def start_again(self) -> None:
+        self.path, self.op = AT_ROOT, SET
+
     def resume(self, after: Write) -> None:
         """Takes note of a patch that the scanner has applied by a shortcut."""
         self.path, self.op = after.path, after.op

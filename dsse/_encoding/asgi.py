@@ -1,0 +1,68 @@
+"""Writes to the client of an ASGI server, and notices when it leaves."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import anyio
+from starlette.responses import Response
+from starlette.types import Receive, Send
+
+_STREAM_HEADERS = {
+    "content-type": "text/event-stream; charset=utf-8",
+    "cache-control": "no-cache",
+    "x-accel-buffering": "no",  # or nginx would hold the tokens back
+}
+
+
+class Client:
+    """The one writer to the client. When that leaves, it cancels `work`."""
+
+    def __init__(self, send: Send, response: Response, work: anyio.CancelScope) -> None:
+        self._send = send
+        self._response = response
+        self._work = work
+        self._lock = anyio.Lock(fast_acquire=True)
+        self._is_done = False
+        self.has_started = False
+        self.last_write = anyio.current_time()
+
+    async def watch(self, receive: Receive) -> None:
+        while (await receive())["type"] != "http.disconnect":
+            await anyio.lowlevel.checkpoint()
+        self._work.cancel()
+
+    def is_idle_for(self, seconds: float) -> bool:
+        return not self._is_done and not self._lock.locked() and anyio.current_time() - self.last_write >= seconds
+
+    async def write(self, chunk: bytes) -> None:
+        async with self._lock:
+            if not self.has_started:
+                for name, value in _STREAM_HEADERS.items():
+                    self._response.headers.setdefault(name, value)
+                await self._start(self._response.status_code, self._response.raw_headers)
+            await self._try(type="http.response.body", body=chunk, more_body=True)
+            self.last_write = anyio.current_time()
+
+    async def answer(self, whole: Response) -> None:
+        self._is_done = True
+        others = [(name, value) for name, value in self._response.raw_headers if name.decode() not in whole.headers]
+        await self._start(whole.status_code, whole.raw_headers + others)
+        await self._try(type="http.response.body", body=whole.body)
+
+    async def end(self) -> None:
+        if not self._is_done:
+            self._is_done = True
+            async with self._lock:
+                await self._try(type="http.response.body", body=b"")
+
+    async def _start(self, status: int, headers: list[tuple[bytes, bytes]]) -> None:
+        self.has_started = True
+        await self._try(type="http.response.start", status=status, headers=headers)
+
+    async def _try(self, **message: Any) -> None:
+        try:
+            await self._send(message)
+        except OSError:  # how a server says that the client has left, from ASGI 2.4 on
+            self._work.cancel()
+            await anyio.lowlevel.checkpoint()
