@@ -32,7 +32,9 @@ FRAGMENT_KINDS: dict[str, Kind] = {
 # The flat dialect has no fragments, and keeps these on `response` itself.
 FLAT_TEXTS: dict[str, Kind] = {"thinking_content": THINKING, "content": ANSWER}
 
-PAGE_URL_FIELDS = ("source_page_url", "url")  # an image has both
+URL_FIELD = "url"  # of a search result
+IMAGE_PAGE_FIELD = "source_page_url"
+REFERENCE_WORD = "reference"  # a marker with any other word goes by `cite_index`
 MARKER_OPENINGS = ("[reference:", "[citation:", "[!reference:", "[!citation:")
 
 # The markup of a tool call, such as <|DSML|invoke name="run">.
@@ -111,7 +113,7 @@ FRAGMENT_FIELDS: dict[str, Role] = {
     "style": DETAIL,
 }
 # Fields that we read whole each time, so that they must not grow for free.
-NAME_FIELDS = frozenset(["id", "message_id", "parent_id", "status", "type", *PAGE_URL_FIELDS])
+NAME_FIELDS = frozenset(["id", "message_id", "parent_id", "status", "type", URL_FIELD, IMAGE_PAGE_FIELD])
 
 # Statuses. One that is not known counts as a failure.
 

@@ -21,6 +21,7 @@ from dsse._scanner.core import (
     Outbox,
     Stream,
 )
+from dsse._state.patches import Scope
 from dsse._state.shortcuts import SHORTCUTS
 from dsse._text.markers import Markers, check_markers
 from dsse._text.tools import ToolList, as_tools
@@ -80,11 +81,12 @@ def new_parser(
         tools = as_tools(tools)
         sieves = Sieves(markers, tools) if wants_deltas and (markers != "keep" or tools) else None
     outbox = Outbox(wants_deltas)
-    hot_path = HotPath(outbox, SHORTCUTS)
-    delivery = Delivery(outbox, hot_path if trace is None else None, sieves)
+    scope = Scope(None, None if trace is None else trace.paths)
+    hot_path = HotPath(outbox, SHORTCUTS, scope, trace is None)
+    reader = Reader(scope, Delivery(outbox, hot_path, sieves), outbox, budget, tools, trace, stops_at_close)
     if parser is None:
         parser = Parser.__new__(Parser)
-    parser._attach(Reader(delivery, outbox, budget, tools, trace, stops_at_close), budget, hot_path)
+    parser._attach(reader, budget, hot_path)
     return parser
 
 

@@ -23,11 +23,11 @@ _NOTHING: Texts = {THINKING: "", ANSWER: ""}
 
 
 class Delivery:
-    """With no `sieves`, the text is sent as it is. With no `hot_path`, every token comes through here."""
+    """With no `sieves`, the text is sent as it is."""
 
-    __slots__ = ("_hot_path", "_lag", "_outbox", "_sieves", "_status", "has_sent_calls", "notices", "shown")
+    __slots__ = ("_hot_path", "_lag", "_outbox", "_sieves", "has_sent_calls", "notices", "shown", "status")
 
-    def __init__(self, outbox: Outbox, hot_path: HotPath | None, sieves: Sieves | None) -> None:
+    def __init__(self, outbox: Outbox, hot_path: HotPath, sieves: Sieves | None) -> None:
         self.shown = Shown()
         self.notices = Notices(outbox)
         self.has_sent_calls = False
@@ -35,36 +35,36 @@ class Delivery:
         self._hot_path = hot_path
         self._sieves = sieves
         self._lag: Lag | None = None
-        self._status: str | None = None
+        self.status: str | None = None
 
     def sent_text(self) -> Texts:
         return text_before([], self.shown.index) if self._lag is None else self._lag.sent
 
-    def deliver(self, changes: list[Change], message: Message, *, is_snapshot: bool = False) -> None:
+    def deliver(self, changes: list[Change], message: Message, is_snapshot: bool = False) -> None:
         """Sends the deltas of one frame, but for its status."""
         index = message.index
         if index is not self.shown.index:
             self._reconcile(changes, message, may_wait=is_snapshot or self._lag is not None)
             if not is_snapshot:  # it may not be aimed at where this frame's token went
-                self.leave_hot_path()
+                self._hot_path.lower()
             return
         for change in changes:
             if type(change) is Growth:
                 self._send_text(change.fragment, change.text)
                 continue
-            self.leave_hot_path()
+            self._hot_path.lower()
             if type(change) is Fragment:
                 self.notices.announce(change, message)
-        if "notice" in changes:
-            self.notices.announce_flat_tips(index)
+            elif change == "notice":
+                self.notices.announce_flat_tips(index)
 
     def _reconcile(self, changes: list[Change], message: Message, *, may_wait: bool) -> None:
         """The message's text is not simply what the caller has and more. Sends the rest, waits, or retracts."""
         index, shown = message.index, self.shown
-        may_wait = may_wait and not index.is_withheld and index.response.get("status") != FINISHED
+        may_wait = may_wait and not index.is_withheld and index.status != FINISHED
         if may_wait and self._lag is not None and self._lag.lasts(changes):
             return
-        self.leave_hot_path()
+        self._hot_path.lower()
         if shown.index is NO_MESSAGE.index:
             sent, agreement = _NOTHING, "extends"
         else:
@@ -102,22 +102,21 @@ class Delivery:
         index = self.shown.index
         sieve = None
         if self._sieves is not None:
-            self._outbox.send_token(THINKING, self._sieves.flush_thinking(fragment))
+            if self._sieves.thinking is not None:
+                self._outbox.send_token(THINKING, self._sieves.flush_thinking(fragment))
             sieve = self._sieves.of(fragment, index)
         self._outbox.send_token(fragment.kind, text if sieve is None else sieve.feed(text))
-        if self._hot_path is not None:
-            fields = fragment.fields
-            is_last = fragment.position == len(index.fragments) - 1 >= 0 and fields.get("content") is fragment.text
-            self._hot_path.aim(fragment.text, fragment.kind, sieve, fields if is_last else None)
+        fields = fragment.fields
+        is_last = fragment.position == len(index.fragments) - 1 >= 0 and fields.get("content") is fragment.text
+        self._hot_path.aim(fragment.text, fragment.kind, sieve, fields if is_last else None)
 
-    def leave_hot_path(self) -> None:
-        if self._hot_path is not None:
-            self._hot_path.lower()
+    def end_response(self) -> None:
+        self._hot_path.lower()
 
     def release_held(self) -> None:
         """No more text will come, so what waits can no longer become a marker or a call."""
+        self._hot_path.lower()
         if self._sieves is not None:
-            self.leave_hot_path()
             self._outbox.send_token(THINKING, self._sieves.flush_thinking())
             self._outbox.send_token(ANSWER, self._sieves.flush_answer())
 
@@ -128,6 +127,6 @@ class Delivery:
                 self._outbox.send("tool_call", call)
 
     def send_status(self, status: str | None) -> None:
-        if status != self._status and status is not None:
-            self._status = status
+        if status != self.status and status is not None:
+            self.status = status
             self._outbox.send("status", status)

@@ -9,6 +9,8 @@ from dsse._state.fragments import Fragment, Index, content_of, type_of
 from dsse._state.message import Message
 from dsse._state.tree import string_in
 
+_State = tuple[Kind, str | None]
+
 
 class Notices:
     __slots__ = ("_flat_tips", "_outbox", "_sent", "_template", "unknown")
@@ -16,7 +18,7 @@ class Notices:
     def __init__(self, outbox: Outbox) -> None:
         self._outbox = outbox
         # By position, which outlives a snapshot: the fragment's kind and state when it was last sent.
-        self._sent: dict[int, tuple[Kind, str | None]] = {}
+        self._sent: dict[int, _State] = {}
         self._template = ""
         self._flat_tips = 0
         self.unknown: list[Unknown] = []  # sent, and not yet taken for the record
@@ -28,20 +30,19 @@ class Notices:
     def announce(self, fragment: Fragment, message: Message) -> None:
         kind = fragment.kind
         if kind == TOOL:
-            if self._is_news(fragment, string_in(fragment.fields.get("status"))) and self._outbox.collecting:
+            status = fragment.fields.get("status")
+            state: _State = TOOL, status if type(status) is str else string_in(status)
+            if self._outbox.collecting and self._sent.get(fragment.position) != state:
+                self._sent[fragment.position] = state
                 self._outbox.send_borrowed("tool", message.lend(fragment))
         elif kind == TIP:
             if self._sent.get(fragment.position) != (TIP, None) and (tip := content_of(fragment.fields)):
                 self._sent[fragment.position] = TIP, None
                 self._outbox.send("tip", tip)
-        elif kind == UNKNOWN and self._is_news(fragment, type_of(fragment.fields)):
+        elif kind == UNKNOWN and self._sent.get(fragment.position) != (UNKNOWN, type_of(fragment.fields)):
+            self._sent[fragment.position] = UNKNOWN, type_of(fragment.fields)
             self.unknown.append(Unknown("fragment", type_of(fragment.fields), plain_copy(fragment.fields)))
             self._outbox.send("unknown", self.unknown[-1])
-
-    def _is_news(self, fragment: Fragment, state: str | None) -> bool:
-        before = self._sent.get(fragment.position)
-        now = self._sent[fragment.position] = fragment.kind, state
-        return now != before
 
     def announce_template(self, index: Index) -> None:
         template = index.template() or ""

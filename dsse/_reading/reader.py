@@ -5,13 +5,13 @@ from __future__ import annotations
 from contextlib import suppress
 
 from dsse._errors import BrokenStreamError, LimitError
-from dsse._names import ANSWER, EVENTS, FINISHED, THINKING
+from dsse._names import ANSWER, EVENTS, FINISHED, THINKING, EventRole
 from dsse._reading.delivery import Delivery
 from dsse._reading.identity import check_same_id, check_same_text
 from dsse._reading.logs import log
 from dsse._reading.recorder import Recorder
-from dsse._reading.review import Review
-from dsse._reading.round import Frame, Round
+from dsse._reading.review import ROOM_FOR_MARKERS, Review
+from dsse._reading.round import Frame, Round, Sign
 from dsse._reading.trace import Trace
 from dsse._reply.outcome import FINAL, outcome_of
 from dsse._reply.record import NO_MESSAGE, Fault, Rank, Record
@@ -20,7 +20,6 @@ from dsse._scanner.core import Budget, EndOfReply, Outbox
 from dsse._state import events
 from dsse._state.changes import Finding, Lost, Unknown
 from dsse._state.events import Failure
-from dsse._state.mending import Write
 from dsse._state.message import Message
 from dsse._state.patches import Scope
 from dsse._text.tools import Tools
@@ -32,11 +31,9 @@ _INTERRUPTED = "an exception interrupted the parser, so part of the input was no
 class Reader:
     """With `stops_at_close`, it reads nothing after the `close` of a reply that is final."""
 
-    _round: Round
-    _scope: Scope
-
     def __init__(
         self,
+        scope: Scope,
         delivery: Delivery,
         outbox: Outbox,
         budget: Budget,
@@ -49,49 +46,76 @@ class Reader:
         self.has_begun = False
         self._recorder = Recorder(record, outbox)
         self._review: Review | None = None
+        self._scope = scope
         self._delivery = delivery
         self._outbox = outbox
         self._budget = budget
         self._trace = trace
         self._stops_at_close = stops_at_close
         self._has_snapshot = self._is_closed = False
+        # Of the response: a recording may hold several, each from its `ready` on.
+        self._signs: set[Sign] = set()
+        self._has_fault = False
+        self._oddities: Round | None = None
 
     # What the scanner calls.
 
     def begin(self, http_status: int) -> None:
         if self._is_closed:
             raise RuntimeError("this parser is closed, so it takes no more rounds")
-        self._round = Round(self._budget, http_status)
-        self._scope = Scope(None, None if self._trace is None else self._trace.paths)
-        self.has_begun = True
-        self._recorder.begin_round()
+        if self.has_begun:
+            self._signs.clear()
+            self._scope.start_again()
+            self._recorder.begin_round()
+        self._oddities = None if http_status in (0, 200) else Round(self._signs, self._budget, http_status)
+        self.has_begun, self._has_fault = True, False
 
-    def frame(self, name: str | None, payload: Frame) -> bool:
-        """Returns whether the frame was a token, so that bare tokens after it go the same way."""
+    @property
+    def _round(self) -> Round:
+        """A healthy round needs none, so it is made when there is something odd to tell it."""
+        if self._oddities is None:
+            self._oddities = Round(self._signs, self._budget, 200)
+        return self._oddities
+
+    def frame(self, payload: Frame) -> bool:
+        """Takes a payload with no event name. Returns whether it was a token, so that bare ones go the same way."""
         if self._trace is not None:
-            self._trace.events.append(name or "message")
-        if name is not None and EVENTS.get(name) != "patch":
-            self._event(name, payload)
-        elif "v" in payload or "p" in payload or "o" in payload:
-            if "patch" not in self._round.signs:
-                self._round.note("patch")
-            value = payload.get("v")
-            if type(value) is dict and type(value.get("response")) is dict and not payload.get("p"):
-                self._snapshot(value)
-                return False
-            message = self._record.message
-            if message is NO_MESSAGE:
-                message = self._adopt(Message({"response": {}}, self._budget), is_snapshot=False)
-            is_token = self._scope.apply(payload, message)
-            if message.changes or message.findings:
-                self._settle(message)
-            return is_token
-        elif payload:
-            self._unnamed(payload)
-        return False
+            self._trace.events.append("message")
+        if not (payload.get("p") and "patch" in self._signs) and not self._begins_patch(payload):
+            return False
+        message = self._record.message
+        is_token = self._scope.apply(payload, message)
+        if message.changes or message.findings:
+            self._settle(message)
+        return is_token
 
-    def inherit(self, shortcut: Write) -> None:
-        self._scope.resume(shortcut)
+    def event(self, name: str, payload: Frame) -> bool:
+        """Takes a payload with a name. Returns what `frame` does."""
+        role = EVENTS.get(name)
+        if role == "patch":
+            return self.frame(payload)
+        if self._trace is not None:
+            self._trace.events.append(name)
+        if role is None:
+            self._round.note_foreign(payload)
+            self._take(Unknown("event", name, payload))
+            return False
+        self._signs.add("session" if role == "session" else "event")
+        if "v" in payload and role != "error":
+            self._take(Lost(f"a patch came under the event name {name!r}"))
+        elif role == "session" or role == "aside":
+            pass
+        elif role == "close" or role == "finish":
+            self._recorder.close()
+            if role == "close" and self._stops_at_close:
+                self._stop_if_final()
+        elif role == "ready":
+            self._ready(payload)
+        elif role == "title":
+            self._recorder.title(payload.get("content"))
+        else:
+            self._hint(role, payload)
+        return False
 
     def text_payload(self, name: str | None, payload: bytes) -> None:
         """Takes a terminated payload that is no JSON object."""
@@ -99,8 +123,8 @@ class Reader:
         if payload == b"[DONE]":
             self._recorder.close()
             self._round.note_foreign(payload)
-        elif not payload:
-            self.frame(name, {})
+        elif name is not None and not payload:
+            self.event(name, {})
         elif name is not None and EVENTS.get(name) == "error":
             self._fail(Failure("", payload.decode(errors="replace")))
         else:
@@ -114,20 +138,24 @@ class Reader:
         self._take(self._round.cut(payload))
 
     def end(self, *, interrupted: bool, has_heartbeat: bool) -> None:
-        record, round_ = self._record, self._round
-        if not record.is_halted:
+        record = self._record
+        if record.fault is None or not record.is_halted:
             try:
-                self._take(round_.close_document(terminated=False))
-                if fault := round_.judge(is_damaged=record.is_damaged, may_be_empty=interrupted or has_heartbeat):
-                    self._blame(fault)
+                if self._oddities is not None or not self._signs:
+                    self._judge_round(may_be_empty=interrupted or has_heartbeat)
                 self._conclude(is_over=True)
             except BrokenStreamError as error:
                 self.halt(error)
-        self._recorder.end_round()
-        self._plan_next_request(interrupted=interrupted)
-        self._delivery.leave_hot_path()
+        self._recorder.end_round(has_patch="patch" in self._signs, is_excused=interrupted and not self._has_fault)
         if record.next_request is None:
             self._delivery.release_held()
+        else:
+            self._delivery.end_response()
+
+    def _judge_round(self, *, may_be_empty: bool) -> None:
+        self._take(self._round.close_document(terminated=False))
+        if fault := self._round.judge(is_damaged=self._record.is_damaged, may_be_empty=may_be_empty):
+            self._blame(fault)
 
     def halt(self, error: BrokenStreamError | None) -> None:
         if error is None:
@@ -144,10 +172,10 @@ class Reader:
 
     def is_healthy(self, *, has_heartbeat: bool) -> bool:
         round_ = self._round
-        if "fault" in round_.signs or round_.has_error_status() or not (round_.is_stream() or has_heartbeat):
+        if self._has_fault or round_.has_error_status() or not (self._signs or has_heartbeat):
             return False
         # Until its first patch, a new round still has the outcome of the one before.
-        return "patch" not in round_.signs or outcome_of(self._record) not in ("failed", "broken")
+        return "patch" not in self._signs or outcome_of(self._record) not in ("failed", "broken")
 
     def forgives(self, error: Exception) -> bool:
         is_final = outcome_of(self._record) in FINAL
@@ -157,24 +185,39 @@ class Reader:
 
     # Patches.
 
+    def _begins_patch(self, payload: Frame) -> bool:
+        """Takes what is no patch, and snapshots. For any other patch it gets a message ready, and returns True."""
+        value = payload.get("v")
+        if type(value) is dict and type(value.get("response")) is dict and not payload.get("p"):
+            self._snapshot(value)
+            return False
+        if "v" not in payload and "p" not in payload and "o" not in payload:
+            self._unnamed(payload)
+            return False
+        self._signs.add("patch")
+        if self._record.message is NO_MESSAGE:
+            self._adopt(Message({"response": {}}, self._budget, self._outbox.collecting), is_snapshot=False)
+        return True
+
     def _snapshot(self, root: Frame) -> None:
-        message = Message(root, self._budget)
+        message = Message(root, self._budget, self._outbox.collecting)
         message.check_size()
         if self._has_snapshot:
             check_same_id(self._record, message.index.response.get("message_id"))
             check_same_text(self._record, self._delivery.sent_text(), message.index)
         self._has_snapshot = True
-        self._round.note("snapshot")
+        if self._oddities is not None:
+            self._oddities.note_start()
+        self._signs |= {"snapshot", "patch"}
         self._scope.start_again()
         self._adopt(message, is_snapshot=True)
 
-    def _adopt(self, message: Message, *, is_snapshot: bool) -> Message:
+    def _adopt(self, message: Message, *, is_snapshot: bool) -> None:
         self._recorder.adopt(message, is_snapshot=is_snapshot)
         if self._trace is not None:
             self._trace.message = message
             self._trace.snapshots += is_snapshot
         self._settle(message, is_snapshot=True)
-        return message
 
     def _settle(self, message: Message, *, is_snapshot: bool = False) -> None:
         """Acts on what the last frame did to the message."""
@@ -183,88 +226,64 @@ class Reader:
             for finding in message.take_findings():
                 self._take(finding)
         changes = message.take_changes()
-        delivery.deliver(changes, message, is_snapshot=is_snapshot)
+        delivery.deliver(changes, message, is_snapshot)
         if delivery.notices.unknown:
             for unknown in delivery.notices.take_unknown():
                 self._recorder.unknown(unknown)
-        if "status" in changes or "rewrite" in changes:
-            status = self._record.status
+        status = message.index.status
+        if status != delivery.status or (status == FINISHED and "rewrite" in changes):
             if status == FINISHED:
+                delivery.release_held()
                 self._conclude(is_over=False)
             delivery.send_status(status)
 
     def _conclude(self, *, is_over: bool) -> None:
         """Looks at the reply as a whole, when DeepSeek has finished it or the response `is_over`."""
-        record, round_ = self._record, self._round
-        has_start = "snapshot" in round_.signs
+        record, has_start = self._record, "snapshot" in self._signs
         if not has_start:
             self._check_start()
-        if record.is_damaged:
-            return
-        if self._review is None:
-            self._review = Review(self._budget)
-        is_finished = record.status == FINISHED
-        sifted = self._review.look_at(record.message.index, record.tools if is_finished else None)
-        if sifted is not None:
-            self._recorder.calls(sifted, were_sent=self._delivery.has_sent_calls)
-        if is_finished:
-            self._delivery.release_held()
+        if (record.tools is not None or self._budget.bytes_read > ROOM_FOR_MARKERS) and not record.is_damaged:
+            is_finished = record.status == FINISHED and not record.message.index.is_withheld
+            self._review = self._review or Review(self._budget)
+            sifted = self._review.look_at(record.message.index, record.tools if is_finished else None)
+            if sifted is not None:
+                self._recorder.calls(sifted, were_sent=self._delivery.has_sent_calls)
         if (record.calls or record.toasts) and outcome_of(record) == "finished":
             self._recorder.turn_toasts_into_tips()
             # Without a snapshot, only the end of the response shows whether its start is missing.
-            if record.calls and (has_start or is_over) and not round_.has_error_status():
+            if record.calls and (has_start or is_over) and not self._round.has_error_status():
                 self._delivery.send_calls(record.calls)
 
     def _check_start(self) -> None:
         """Mocks leave the snapshot out, but they have no `update_session`, and no snapshot in an earlier round."""
-        signs, index = self._round.signs, self._record.message.index
+        signs, index = self._signs, self._record.message.index
         if "patch" in signs and ("session" in signs or self._has_snapshot) and not self._record.is_damaged:
             if index.has_text(ANSWER) or index.has_text(THINKING):
                 self._blame(Fault(Rank.DAMAGE, _NO_START))
 
-    def _plan_next_request(self, *, interrupted: bool) -> None:
-        signs = self._round.signs
-        has_patch = "patch" in signs or "snapshot" in signs
-        self._recorder.plan_next_request(has_patch=has_patch, is_excused=interrupted and "fault" not in signs)
-
     # Events.
 
-    def _event(self, name: str, payload: Frame) -> None:
-        role = EVENTS.get(name)
-        if role is None or role == "patch":
-            self._round.note_foreign(payload)
-            self._take(Unknown("event", name, payload))
-            return
-        if "v" in payload and role != "error":
-            self._round.note("event")
-            self._take(Lost(f"a patch came under the event name {name!r}"))
-            return
-        self._round.note("session" if role == "session" else "event")
-        if role == "close" or role == "finish":
-            self._recorder.close()
-            if role == "close" and self._stops_at_close:
-                self._stop_if_final()
-        elif role == "ready":
-            self._ready(payload)
-        elif role == "title":
-            self._recorder.title(payload.get("content"))
-        elif role == "error" or (role == "hint" and events.is_error_hint(payload)):
-            self._fail(events.failure_in_hint(payload))
-        elif role == "toast" and events.is_error_hint(payload):
-            self._toast(events.failure_in_hint(payload))
-        elif role == "hint" or role == "toast":
+    def _hint(self, role: EventRole, payload: Frame) -> None:
+        if role != "error" and not events.is_error_hint(payload):
             self._recorder.tip(payload.get("content"))
+        elif role == "toast":
+            self._toast(events.failure_in_hint(payload))
+        else:
+            self._fail(events.failure_in_hint(payload))
 
     def _ready(self, payload: Frame) -> None:
         if self._record.message is not NO_MESSAGE:
-            self._delivery.leave_hot_path()
+            self._delivery.end_response()
             if self._has_snapshot:
                 check_same_id(self._record, payload.get("response_message_id"))
-            if "patch" in self._round.signs:  # a recording of several responses
+            if "patch" in self._signs:  # a recording of several responses
                 self._conclude(is_over=True)
-                self._plan_next_request(interrupted=False)
+                self._recorder.plan_next_request(has_patch=True, is_excused=False)
             self._scope.start_again()
-        self._round.note_ready()
+        if self._oddities is not None:
+            self._oddities.note_start()
+        self._signs &= {"event"}
+        self._has_fault = False
         self._recorder.ready(payload)
 
     def _stop_if_final(self) -> None:
@@ -277,13 +296,15 @@ class Reader:
         self._recorder.toast(failure)
         if outcome_of(self._record) == "finished":
             self._recorder.turn_toasts_into_tips()
-        elif "patch" not in self._round.signs:
-            self._round.note("fault")
+        elif "patch" not in self._signs:
+            self._has_fault = True
 
     def _unnamed(self, payload: Frame) -> None:
         """Knows a payload by its shape, for recordings that have lost the event names."""
+        if not payload:
+            return
         if name := events.event_by_shape(payload):
-            self._event(name, payload)
+            self.event(name, payload)
         elif snapshot := events.ended_reply_in(payload):
             self._snapshot(snapshot)
         elif failure := events.failure_in_body(payload):
@@ -301,17 +322,17 @@ class Reader:
             self._recorder.unknown(found)
         elif not isinstance(found, Lost):
             with suppress(EndOfReply):  # only the scanner could stop reading here
-                self.frame(None, found)
+                self.frame(found)
         elif not self._record.is_damaged:  # the first is the one to look for
             self._blame(Fault(Rank.DAMAGE, f"a frame was lost at line {self._budget.line}: {found.cause}"))
 
     def _fail(self, failure: Failure) -> None:
-        self._round.note("event")
+        self._signs.add("event")
         self._round.note_failure(failure)
         self._blame(Fault(Rank.FAILURE, failure))
 
     def _blame(self, fault: Fault) -> None:
-        self._round.note("fault")
+        self._has_fault = True
         self._recorder.blame(fault)
-        if "patch" not in self._round.signs and "snapshot" not in self._round.signs:
+        if "patch" not in self._signs:
             self._recorder.refuse()

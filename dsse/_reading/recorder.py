@@ -89,8 +89,9 @@ class Recorder:
     def refuse(self) -> None:
         self.record.refused = True
 
-    def end_round(self) -> None:
+    def end_round(self, *, has_patch: bool, is_excused: bool) -> None:
         self.record.ended = True
+        self.plan_next_request(has_patch=has_patch, is_excused=is_excused)
 
     def plan_next_request(self, *, has_patch: bool, is_excused: bool) -> None:
         """A response with no patch changes nothing about what is missing. One that merely dropped is excused."""

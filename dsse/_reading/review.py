@@ -10,7 +10,7 @@ from dsse._scanner.core import MAX_MARKERS, Budget
 from dsse._state.fragments import CHANNELS, Index
 from dsse._text.tools import Sifted, ToolCall, Tools, sift
 
-_SHORTEST_MARKER = min(map(len, MARKER_OPENINGS)) + len("0]")
+ROOM_FOR_MARKERS = MAX_MARKERS * min(map(len, MARKER_OPENINGS))  # less input cannot hold too many
 
 
 class Review:
@@ -25,7 +25,7 @@ class Review:
         if self._last is not None:
             self._budget.spend_items(len(fragments))
         last, self._last = self._last, (index, size, tools)
-        counts_markers = size > MAX_MARKERS * _SHORTEST_MARKER and index.has_markers()
+        counts_markers = size > ROOM_FOR_MARKERS and index.has_markers()
         if last == self._last or not (tools or counts_markers):
             return None
         if last is not None:

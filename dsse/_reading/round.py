@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Set
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -17,35 +18,32 @@ from dsse._state.changes import Finding, Lost, Unknown
 from dsse._state.events import Failure
 
 Frame = dict[str, Any]
-# "event" is one of DeepSeek's, or an error body. "framing" is something that a healthy stream starts with.
-Sign = Literal["snapshot", "patch", "session", "event", "fault", "choices", "framing"]
+# What has come from DeepSeek. "event" is one of its events, or an error body.
+Sign = Literal["snapshot", "patch", "session", "event"]
 
 _HOLDS_A_VALUE = b'"v":'
 _LONGEST_NAME = 64
 _DISPENSABLE = ("title", "session", "aside")  # events whose loss leaves the answer as it is
-_STREAM_SIGNS = frozenset(["snapshot", "patch", "session", "event"])
 
 
 class Round:
-    def __init__(self, budget: Budget, http_status: int) -> None:
-        self.signs: set[Sign] = set()  # what has come since the last `ready`
+    """`signs` are the reader's, which keeps them up to date."""
+
+    _failure: Failure | None = None
+    _foreign: bytes | None = None  # the first thing that came, if it was not from DeepSeek
+    _has_choices = False
+    _has_framing = False  # something that a healthy stream starts with
+    _in_headers = False
+    _document: bytearray | None = None  # JSON that is spread over several lines
+    _open_objects = 0  # in the document, going by how its lines start and end
+
+    def __init__(self, signs: Set[Sign], budget: Budget, http_status: int) -> None:
+        self._signs = signs
         self._budget = budget
-        self._http_status = http_status  # the real response's, or else that of headers saved with the body
-        self._is_refused = is_error_status(http_status)  # by the real response, which no line of its body can overrule
-        self._failure: Failure | None = None
-        self._foreign: bytes | None = None  # the first thing that came, if it was not from DeepSeek
-        self._in_headers = False
-        self._document: bytearray | None = None  # JSON that is spread over several lines
-        self._open_objects = 0  # in the document, going by how its lines start and end
+        self._real_status = http_status  # which no line of its body can overrule, if it is an error
+        self._http_status = http_status  # or that of headers that were saved with the body
 
-    def note(self, sign: Sign) -> None:
-        self.signs.add(sign)
-        if sign == "snapshot":
-            self._in_headers = False
-
-    def note_ready(self) -> None:
-        """A recording may hold several responses, which are judged one by one."""
-        self.signs = {"event"}
+    def note_start(self) -> None:
         self._in_headers = False
 
     def note_failure(self, failure: Failure) -> None:
@@ -55,11 +53,8 @@ class Round:
         return is_error_status(self._http_status)
 
     def note_foreign(self, thing: bytes | Frame) -> None:
-        if self._foreign is None and not self.is_stream():
+        if self._foreign is None and not self._signs:
             self._foreign = thing if isinstance(thing, bytes) else orjson.dumps(thing)
-
-    def is_stream(self) -> bool:
-        return not self.signs.isdisjoint(_STREAM_SIGNS)
 
     def stray(self, line: bytes, *, terminated: bool) -> Frame | Finding | None:
         """Takes a line that is no data line. Returns a frame if it is one, or completes one."""
@@ -75,7 +70,7 @@ class Round:
             return None
         if not terminated:
             return self.cut(line)
-        if line.startswith(b"{") and not self.is_stream() and _HOLDS_A_VALUE not in line:
+        if line.startswith(b"{") and not self._signs and _HOLDS_A_VALUE not in line:
             self._document, self._open_objects = bytearray(line), 1
             return None
         if _HOLDS_A_VALUE in line and not line.startswith(b"{"):
@@ -95,13 +90,13 @@ class Round:
         if "code" in payload:  # the success of some other request, such as an upload
             return None
         if "choices" in payload:
-            self.note("choices")
+            self._has_choices = True
         return Unknown("payload", "choices" if "choices" in payload else ",".join(payload)[:_LONGEST_NAME], payload)
 
     def cut(self, text: bytes) -> Lost | None:
         """Takes the line or payload that the round stopped in."""
-        if self.is_stream() or is_cut_start(text):
-            self.note("framing")
+        if self._signs or is_cut_start(text):
+            self._has_framing = True
         else:
             self.note_foreign(text)
         first, _, rest = text.partition(b"\n")
@@ -123,27 +118,27 @@ class Round:
     def judge(self, *, is_damaged: bool, may_be_empty: bool) -> Fault | None:
         """Returns what is wrong with the round as a whole."""
         status = self._http_status
-        if is_error_status(status) or (status == CHALLENGE_STATUS and not self.is_stream()):
+        if is_error_status(status) or (status == CHALLENGE_STATUS and not self._signs):
             failure = self._failure or Failure("", (self._foreign or b"")[:200].decode(errors="replace"))
             return Fault(Rank.FAILURE, replace(failure, reason=failure.reason or f"http_{status}", http_status=status))
-        if "choices" in self.signs and "patch" not in self.signs:
+        if self._has_choices and "patch" not in self._signs:
             return Fault(Rank.DAMAGE, f"expected a DeepSeek web chat stream, got {OPENAI_STYLE}")
-        if self.is_stream():
+        if self._signs:
             return None
         if self._foreign is None:
-            is_empty = not may_be_empty and "framing" not in self.signs
+            is_empty = not may_be_empty and not self._has_framing
             return Fault(Rank.DAMAGE, f"expected a DeepSeek stream, got {EMPTY}") if is_empty else None
         if is_damaged and self._foreign.startswith(b"{"):  # the lost frame says it better
             return None
         return Fault(Rank.DAMAGE, f"expected a DeepSeek stream, but the input starts with {identify(self._foreign)}")
 
     def _count_stray_line(self) -> None:
-        if self._is_refused:  # only the start of such a body is read
+        if is_error_status(self._real_status):  # only the start of such a body is read
             return
         try:
             self._budget.spend_stray_line()
         except LimitError as error:
-            if self._foreign is None or self.is_stream():
+            if self._foreign is None or self._signs:
                 raise
             raise LimitError(f"{error}; the input starts with {identify(self._foreign)}") from None
 
@@ -159,7 +154,7 @@ class Round:
     def _is_header(self, line: bytes) -> bool:
         """`curl -i` saves the status line and the headers, of each redirect too."""
         if line.startswith(b"HTTP/") and (status := re.match(rb"HTTP/[\d.]+ (\d\d\d)\b", line)):
-            if not self._is_refused:
+            if not is_error_status(self._real_status):
                 self._http_status = int(status[1])
             self._in_headers = True
             return True

@@ -22,7 +22,8 @@ def outcome_of(record: Record) -> Outcome:
 
 
 def _outcome_without_toasts(record: Record) -> Outcome:
-    index, status = record.message.index, record.status
+    index = record.message.index
+    status = index.status
     if record.fault is not None and record.is_damaged:
         return "broken"
     if index.is_filtered:

@@ -65,8 +65,7 @@ class Record:
 
     @property
     def status(self) -> str | None:
-        status = self.message.index.response.get("status")
-        return status if type(status) is str else None
+        return self.message.index.status
 
     @property
     def message_id(self) -> int | str | None:

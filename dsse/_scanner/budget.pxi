@@ -52,6 +52,10 @@ cdef class Budget:
         self.max_event_bytes = checked_limit("max_event_bytes", max_event_bytes)
         self.bytes_left = self.max_stream_bytes = checked_limit("max_stream_bytes", max_stream_bytes)
 
+    @property
+    def bytes_read(self):
+        return self.max_stream_bytes - self.bytes_left
+
     cdef inline int spend_bytes(self, int64_t size) except -1:
         if size > self.bytes_left:
             self.bytes_left = 0
@@ -77,7 +81,7 @@ cdef class Budget:
 
     def spend_rework(self, Py_ssize_t characters):
         """Counts old text that a small frame makes us copy, compare or send again."""
-        cdef int64_t allowed = min(self.max_stream_bytes, FREE_REWORK + 2 * (self.max_stream_bytes - self.bytes_left))
+        cdef int64_t allowed = min(self.max_stream_bytes, FREE_REWORK + 2 * self.bytes_read)
         if characters > allowed - self.reworked:
             raise LimitError(f"the stream has rewritten more than {allowed:,} characters")
         self.reworked += max(characters, 0)

@@ -8,6 +8,8 @@ from dsse._inputs import Chunk, Intake
 from dsse._reading.delivery import DeltaKind
 from dsse._reading.reader import Reader
 from dsse._reply.reply import Reply
+from dsse._state.patches import Scope
+from dsse._state.paths import Path
 
 _Node = TypeVar("_Node")
 _Item_co = TypeVar("_Item_co", covariant=True, default=Delta)
@@ -42,6 +44,8 @@ class Budget:
     def line(self) -> int: ...
     @property
     def max_event_bytes(self) -> int: ...
+    @property
+    def bytes_read(self) -> int: ...
     def spend_items(self, items: int) -> int: ...
     def spend_rework(self, characters: int) -> None: ...
     def spend_stray_line(self) -> None: ...
@@ -103,12 +107,20 @@ class Sieve:
 @final
 class Shortcut:
     def __new__(
-        cls, before: bytes, after: bytes, *, scope: object, key: str | None = None, follows: object = None
+        cls,
+        before: bytes,
+        after: bytes,
+        *,
+        path: Path,
+        op: str,
+        key: str | None = None,
+        inherits_path: bool = False,
+        inherits_op: bool = False,
     ) -> Self: ...
 
 @final
 class HotPath:
-    def __new__(cls, outbox: Outbox, shortcuts: tuple[Shortcut, ...]) -> Self: ...
+    def __new__(cls, outbox: Outbox, shortcuts: tuple[Shortcut, ...], scope: Scope, enabled: bool) -> Self: ...
     def aim(self, target: Text, kind: str, sieve: Sieve | None, last_fragment: dict[str, Any] | None) -> None: ...
     def lower(self) -> None: ...
 

@@ -16,14 +16,14 @@ cdef class FrameScanner(LineScanner):
 
     cdef readonly object _reader
     cdef object read_frame  # bound once
+    cdef object read_event
     cdef HotPath hot_path
-    cdef object shortcut_scope  # what shortcuts have left for the next patch to inherit, until the reader is told
     cdef bint has_heartbeat  # in this round
 
     def _attach(self, reader, Budget budget not None, HotPath hot_path not None):
         if self._reader is not None:
             raise RuntimeError("this parser is already set up; make a new one")
-        self.read_frame = reader.frame
+        self.read_frame, self.read_event = reader.frame, reader.event
         self._reader, self.budget, self.hot_path, self.outbox = reader, budget, hot_path, hot_path.outbox
 
     def feed(self, chunk):
@@ -103,7 +103,7 @@ cdef class FrameScanner(LineScanner):
         return 0
 
     cdef int on_stray(self, bytes line) except -1:
-        self.leave_hot_path()
+        self.skimming = False
         self._reader.stray(line, terminated=self.in_round)
         return 0
 
@@ -144,8 +144,8 @@ cdef class FrameScanner(LineScanner):
             if frame is None:
                 return False
             name, self.name = self.name, None
-            self.leave_hot_path()
-            if not self.read_frame(name, frame):
+            self.skimming = False
+            if not (self.read_frame(frame) if name is None else self.read_event(name, frame)):
                 return True
             self.skimming = self.hot_path.target is not None
             if not frame["v"]:
@@ -159,24 +159,16 @@ cdef class FrameScanner(LineScanner):
     cdef inline int took_shortcut(self, Cursor start, Cursor end) except -1:
         if self.hot_path.last_fragment is None or self.name is not None:
             return False
-        cdef Shortcut shortcut = self.hot_path.take_shortcut(start, end, self.shortcut_scope)
+        cdef Shortcut shortcut = self.hot_path.take_shortcut(start, end)
         if shortcut is None:
             return False
-        self.shortcut_scope, self.skimming = shortcut.scope, shortcut.takes_tokens
+        self.skimming = shortcut.key is None
         return True
-
-    @cython.final
-    cdef inline int leave_hot_path(self) except -1:
-        self.skimming = False
-        if self.shortcut_scope is not None:
-            scope, self.shortcut_scope = self.shortcut_scope, None
-            self._reader.inherit(scope)
-        return 0
 
     cdef int pass_text(self, Cursor start, Cursor end) except -1:
         name, self.name = self.name, None
         if start < end or name is not None:
-            self.leave_hot_path()
+            self.skimming = False
             self._reader.text_payload(name, to_bytes(start, end))
         return 0
 
@@ -191,10 +183,10 @@ cdef class FrameScanner(LineScanner):
                 self._reader.unfinished(to_bytes(self.data.start, end))
         elif self.name is not None:
             self._reader.unfinished(b"")
-        return self.leave_hot_path()
+        return 0
 
     cdef int on_begin(self, int http_status) except -1:
-        self.has_heartbeat, self.shortcut_scope = False, None
+        self.has_heartbeat = False
         self._reader.begin(http_status)
         return 0
 

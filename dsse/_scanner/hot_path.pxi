@@ -5,41 +5,62 @@ cdef class Shortcut:
     """One exact spelling of a frame that appends a token to the last fragment.
 
     The frame is `before`, the token, and `after`. With a `key`, `after` is followed by a list and `}]}`, and the list
-    extends that field of the fragment. With `follows`, it counts only straight after a frame that left that scope.
-    `scope` is what the frame leaves for the next patch to inherit, and `takes_tokens` whether bare tokens then go on.
+    extends that field of the fragment. The frame's `path` and `op` are for the next patch to inherit. If it inherits
+    them itself, it counts only where the scope has them already.
     """
 
     cdef bytes before
     cdef bytes after
     cdef str key
-    cdef object follows
-    cdef object scope
-    cdef bint takes_tokens
+    cdef object path
+    cdef str op
+    cdef bint inherits_path
+    cdef bint inherits_op
 
-    def __cinit__(self, bytes before not None, bytes after not None, *, scope, str key=None, follows=None):
-        self.before, self.after, self.key, self.follows, self.scope = before, after, key, follows, scope
-        self.takes_tokens = key is None
+    def __cinit__(
+        self,
+        bytes before not None,
+        bytes after not None,
+        *,
+        path,
+        str op not None,
+        str key=None,
+        bint inherits_path=False,
+        bint inherits_op=False,
+    ):
+        self.before, self.after, self.key, self.path, self.op = before, after, key, path, op
+        self.inherits_path, self.inherits_op = inherits_path, inherits_op
+
+    cdef inline int fits(self, object scope) except -1:
+        if self.inherits_path and scope.path.text != self.path.text:
+            return False
+        return not self.inherits_op or scope.op == self.op
 
 
 @cython.final
 cdef class HotPath:
-    """Where tokens go. Until it is aimed, every frame takes the general path."""
+    """Where tokens go. Until it is aimed, and always if it is not `enabled`, every frame takes the general path."""
 
     cdef Outbox outbox
     cdef tuple shortcuts
+    cdef object scope
+    cdef bint enabled
     cdef Text target
     cdef str kind
     cdef Sieve sieve
     cdef dict last_fragment
 
-    def __cinit__(self, Outbox outbox not None, tuple shortcuts not None):
+    def __cinit__(self, Outbox outbox not None, tuple shortcuts not None, scope, bint enabled):
         self.outbox = outbox
         self.shortcuts = shortcuts
+        self.scope = scope
+        self.enabled = enabled
 
     def aim(self, Text target not None, str kind not None, Sieve sieve, dict last_fragment):
         """`last_fragment` is the fragment that holds `target`, or None if it is not the last, as shortcuts need."""
-        self.target, self.sieve, self.last_fragment = target, sieve, last_fragment
-        self.kind = TEXT if kind == TEXT else THINKING
+        if self.enabled:
+            self.target, self.sieve, self.last_fragment = target, sieve, last_fragment
+            self.kind = TEXT if kind == TEXT else THINKING
 
     def lower(self):
         """Undoes `aim`."""
@@ -101,8 +122,8 @@ cdef class HotPath:
         lines[0] += passed
         return at
 
-    cdef Shortcut take_shortcut(self, Cursor start, Cursor end, object scope):
-        """Applies a payload if a shortcut spells it, and returns that. `scope` is what the last shortcut left."""
+    cdef Shortcut take_shortcut(self, Cursor start, Cursor end):
+        """Applies a payload if a shortcut spells it, and returns that."""
         cdef uint32_t[LONGEST_TOKEN] characters
         cdef uint32_t* free = characters
         cdef uint32_t bits = 0
@@ -110,12 +131,13 @@ cdef class HotPath:
         cdef Shortcut shortcut
         for shortcut in self.shortcuts:
             at = after_prefix(start, end, shortcut.before)
-            if at != NULL and (shortcut.follows is None or shortcut.follows is scope):
+            if at != NULL and shortcut.fits(self.scope):
                 at = read_token(at, end, &free, &bits)
                 if at != NULL:
                     at = after_prefix(at, end, shortcut.after)
                 if at == NULL or not (at == end if shortcut.key is None else self.extend_field(shortcut.key, at, end)):
                     return None
+                self.scope.path, self.scope.op = shortcut.path, shortcut.op
                 self.deliver(characters, free - <uint32_t*>characters, bits)
                 return shortcut
         return None

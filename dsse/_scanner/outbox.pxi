@@ -15,7 +15,8 @@ cdef class Outbox:
     cdef list slots  # reused: emptying a list would free its memory on every chunk
     cdef Py_ssize_t head, count
 
-    cdef Delta run  # the open run of tokens, which comes after the slots
+    cdef str run  # the first token of the open run, which comes after the slots
+    cdef bint run_is_answer
     cdef list run_pieces  # all its tokens, once it has more than one
 
     cdef list deferred
@@ -61,24 +62,26 @@ cdef class Outbox:
     cdef inline int push_token(self, str kind, str token) except -1:
         if not self.collecting or PyUnicode_GET_LENGTH(token) == 0:
             return 0
-        if kind is TEXT:
-            self.answered = True
-        if self.run is None or self.run.kind is not kind:
+        cdef bint is_answer = kind is TEXT
+        self.answered |= is_answer
+        if self.run is None or self.run_is_answer != is_answer:
             self.close_run()
-            self.run = make_token_delta(kind, token)
+            self.run, self.run_is_answer = token, is_answer
         elif self.run_pieces is None:
-            self.run_pieces = [self.run.text or self.run.thinking, token]
+            self.run_pieces = [self.run, token]
         else:
             self.run_pieces.append(token)
         return 0
 
-    cdef inline Delta take_run(self):
-        cdef Delta delta = self.run
+    cdef inline str take_run_text(self):
+        cdef str text = self.run
         if self.run_pieces is not None:
-            delta = make_token_delta(delta.kind, "".join(self.run_pieces))
-            self.run_pieces = None
+            text, self.run_pieces = "".join(self.run_pieces), None
         self.run = None
-        return delta
+        return text
+
+    cdef inline Delta take_run(self):
+        return make_token_delta(TEXT if self.run_is_answer else THINKING, self.take_run_text())
 
     cdef inline int close_run(self) except -1:
         if self.run is not None:

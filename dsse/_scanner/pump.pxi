@@ -80,7 +80,7 @@ cdef class Pump:
     @cython.final
     cdef inline int encode_next(self) except -1:
         while self.encoded is None and self.scanner.outbox.has_items():
-            self.encoded = self.writer.write(<Delta?>self.scanner.outbox.pop()) or None
+            self.encoded = self.writer.write_next(self.scanner.outbox) or None
         if self.keepalive < 0:
             return 0
         if self.encoded is None and self.has_new_input and self.stage == READING:

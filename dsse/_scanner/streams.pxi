@@ -102,16 +102,11 @@ cdef class AsyncPump(Pump):
                     except StopAsyncIteration:
                         self.stop_reading(None)
                     except BaseException as error:
-                        self.stop_reading(error)
+                        await self._stop_at(error)
                     else:
                         self.take(chunk)
                 if self.has_item():
                     return self.next_item()
-            except GeneratorExit:  # nothing may be awaited now
-                raise
-            except BaseException:
-                await self._close_source()
-                raise
             finally:
                 self.scanner.busy = False
             if not await self._next_round() and not self.close_reply():
@@ -120,6 +115,15 @@ cdef class AsyncPump(Pump):
         if ending is None:
             raise StopAsyncIteration
         return ending
+
+    async def _stop_at(self, error):
+        try:
+            self.stop_reading(error)
+        except GeneratorExit:  # nothing may be awaited now
+            raise
+        except BaseException:
+            await self._close_source()
+            raise
 
     async def _next_round(self):
         if self.may_ask():

@@ -85,8 +85,19 @@ cdef class TokenWriter:
     @cython.final
     cdef inline bytes write(self, Delta delta):
         cdef str token = delta.text if delta.kind is TEXT else delta.thinking
-        if self.kind is None or delta.kind is not self.kind or not token or (self.minds_tags and "<" in token):
-            return self._encode(delta)
+        return self.write_token(self.kind, token) if delta.kind is self.kind and token else self._encode(delta)
+
+    @cython.final
+    cdef inline bytes write_next(self, Outbox outbox):
+        """There must be an item. A token goes from the outbox into its event with no delta in between."""
+        if outbox.count:
+            return self.write(<Delta?>outbox.pop())
+        return self.write_token(TEXT if outbox.run_is_answer else THINKING, outbox.take_run_text())
+
+    @cython.final
+    cdef inline bytes write_token(self, str kind, str token):
+        if kind is not self.kind or (self.minds_tags and "<" in token):
+            return self._encode(make_token_delta(kind, token))
         return b"" if self.template is None else self.fill(self.template, token)
 
     def _fill(self, Template template not None, str token not None):

@@ -32,6 +32,10 @@ def content_of(node: object) -> str:
     return string_in(node.get("content") if type(node) is dict else node) or ""
 
 
+def is_filtered(response: dict[str, Any]) -> bool:
+    return response.get("status") == CONTENT_FILTER or response.get("quasi_status") == CONTENT_FILTER
+
+
 class Fragment:
     """A fragment, or what stands for one in the flat dialect. `fields` is its node in the tree."""
 
@@ -61,12 +65,13 @@ class Index:
         # Positions, in the order in which their results grew or were replaced.
         self.results_grown: list[int] = []
         self.results_replaced: list[int] = []
+        self.revision = 0  # goes up whenever there may be other pages
         self.malformed = ""  # why some text could not be read
 
         status = response.get("status")
-        self.is_filtered = status == CONTENT_FILTER or response.get("quasi_status") == CONTENT_FILTER
-        self.is_withheld = self.is_filtered  # the filter, or a template, stands in place of the text
-        if type(status) is not str and status is not None:
+        self.is_filtered = is_filtered(response)
+        self.status: str | None = status if type(status) is str else None
+        if status is not self.status:
             self.malformed = f"`status` is {describe(status)}, not a string"
         for key in FLAT_TEXTS:
             if key in response:
@@ -77,16 +82,18 @@ class Index:
             self.extend(fragments)
         elif fragments is not None:
             self.malformed = f"`fragments` is {describe(fragments)}, not a list"
+        self.is_withheld = self.is_filtered or bool(self.templates)  # they stand in place of the text
 
     def extend(self, nodes: list[Any]) -> list[Fragment]:
         """Takes in fragments that were added at the end, and returns them."""
         fragments = self.fragments
         start = len(fragments)
+        self.revision += 1
         for fields in nodes:
             try:
                 kind = FRAGMENT_KINDS[fields["type"]]
             except (KeyError, TypeError):
-                kind = kind_of(fields)
+                kind = FRAGMENT_KINDS.get(type_of(fields), UNKNOWN)
             fragment = Fragment(fields, len(fragments), kind)
             fragments.append(fragment)
             if kind == TOOL:
@@ -95,7 +102,6 @@ class Index:
                 self._add_text(fragment, "content")
             elif kind == TEMPLATE:
                 self.templates.append(fragment)
-                self.is_withheld = True
         return fragments[start:]
 
     def _add_text(self, fragment: Fragment, key: str) -> None:
@@ -109,8 +115,12 @@ class Index:
                 self.malformed = f"`{key}` is {describe(content)}, not a string"
         self.channels[fragment.kind].append(fragment)
 
+    def note_status(self, status: str | None) -> None:
+        self.status = status
+
     def note_results(self, position: int, *, replaced: bool) -> None:
         (self.results_replaced if replaced else self.results_grown).append(position)
+        self.revision += 1
 
     def in_order(self) -> list[Fragment]:
         return [*self.flat.values(), *self.fragments] if self.flat else self.fragments
@@ -166,7 +176,3 @@ class Index:
             return []
         results = [] if single is None or start else [single]
         return results + listed[max(start - (single is not None), 0) :] if type(listed) is list else results
-
-
-def kind_of(fields: object) -> Kind:
-    return FRAGMENT_KINDS.get(type_of(fields), UNKNOWN)

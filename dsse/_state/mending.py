@@ -11,20 +11,12 @@ from dsse._names import (
     APPEND,
     BATCH,
     CONTENT,
-    DETAIL,
-    FRAGMENTS,
     KNOWN_STATUSES,
-    NOTICE,
     OPS,
     PROGRESS,
-    RESULTS,
-    ROOT,
     SET,
     STATUS,
-    STRUCTURE,
     THINKING,
-    UNKNOWN,
-    Role,
 )
 from dsse._scanner.core import Text
 from dsse._state.changes import Lost, Unknown
@@ -32,19 +24,6 @@ from dsse._state.message import Message
 from dsse._state.paths import AT_FRAGMENTS, AT_LAST_CONTENT, AT_RESPONSE, Path
 from dsse._state.tree import MisfitError, describe, find
 
-# A patch that names its path, and has this op for its path's role and its value's type, needs no mending.
-USUAL_OPS: dict[Role, dict[type, str]] = {
-    DETAIL: {str: SET, int: SET, float: SET, bool: SET},
-    STATUS: {str: SET},
-    PROGRESS: {str: SET},
-    STRUCTURE: {list: BATCH},
-    CONTENT: {},
-    FRAGMENTS: {},
-    RESULTS: {},
-    ROOT: {},
-    NOTICE: {},
-    UNKNOWN: {},
-}
 _PATCH_KEYS = frozenset("pov")
 _HOLDS_A_STRING = (str, Text, type(None))
 
@@ -60,7 +39,10 @@ class Write:
 def mend(patch: dict[str, Any], path: Path, op: Any, message: Message, *, follows_batch: bool) -> Write | None:
     """`path` and `op` are what the patch has or inherits. Returns None if there is nothing to write."""
     value, has_path, has_op = patch.get("v"), patch.get("p") is not None, patch.get("o") is not None
-    if type(value) is list and ((op == BATCH and (has_op or not has_path)) or _are_patches(value)):
+    if has_path and type(patch["p"]) is not str:
+        message.report(Lost(f"expected a string as the path, got {describe(patch['p'])}"))
+        return None
+    if type(value) is list and ((op == BATCH and (has_op or not has_path)) or are_patches(value)):
         return Write(path if has_path or follows_batch else AT_RESPONSE, BATCH)
     meant = AT_LAST_CONTENT if path.may_be_alias and message.index.fragments else path
     if type(value) is str and not has_path and (op == BATCH or type(find(message.root, meant)) not in _HOLDS_A_STRING):
@@ -84,7 +66,7 @@ def mend(patch: dict[str, Any], path: Path, op: Any, message: Message, *, follow
     return Write(meant, op)
 
 
-def _are_patches(items: list[Any]) -> bool:
+def are_patches(items: list[Any]) -> bool:
     """The first item decides, so that a damaged one further on is reported as lost."""
     first = items[0] if items else None
     return type(first) is dict and "v" in first and first.keys() <= _PATCH_KEYS

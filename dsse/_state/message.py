@@ -12,13 +12,11 @@ from dsse._names import (
     CONTENT_FILTER,
     DETAIL,
     FRAGMENTS,
-    NOTICE,
     PROGRESS,
     RESULTS,
     ROOT,
     SET,
     STATUS,
-    TEMPLATE,
     THINKING,
     TIP,
     TOOL,
@@ -36,7 +34,7 @@ from dsse._scanner.core import (
 )
 from dsse._state import tree
 from dsse._state.changes import Change, Finding, Growth, Lost, Unknown
-from dsse._state.fragments import CHANNELS, FLAT, Fragment, Index, kind_of
+from dsse._state.fragments import CHANNELS, FLAT, Fragment, Index, is_filtered
 from dsse._state.paths import AT_FRAGMENTS, AT_RESPONSE, Path
 from dsse._state.tree import MisfitError, describe
 
@@ -44,16 +42,16 @@ from dsse._state.tree import MisfitError, describe
 class Message:
     """The one writer of the tree. It calls nobody: a write queues its changes and findings, to be taken later."""
 
-    def __init__(self, root: dict[str, Any], budget: Budget) -> None:
+    def __init__(self, root: dict[str, Any], budget: Budget, notes_tools: bool = False) -> None:
+        """Without `notes_tools`, what happens to a tool is queued only if it is now the last fragment."""
         self.root = root
+        self.index = index = Index(root.get("response", {}))
         self.changes: list[Change] = ["rewrite"]
-        self.findings: list[Finding] = []
+        self.findings: list[Finding] = [Lost(index.malformed)] if index.malformed else []
         self._budget = budget
+        self._notes_tools = notes_tools
         self._lent: set[int] = set()  # the id() of each fragment's node whose insides a delta shares
-        self._tool_changes: dict[int, int] = {}  # by position
-        self.index = Index(root.get("response", {}))
-        if self.index.malformed:
-            self.report(Lost(self.index.malformed))
+        self._changes_by_position: dict[int, int] = {}
 
     def take_changes(self) -> list[Change]:
         changes, self.changes = self.changes, []
@@ -83,24 +81,20 @@ class Message:
     def write(self, path: Path, op: str, value: Any) -> bool:
         """Applies a SET or an APPEND, or raises MisfitError. Returns whether it was a token for the end of the text."""
         role = path.role
-        if self._lent and path.position is not None and (op == APPEND or not path.is_field or path.key == "type"):
-            self._take_back(path)
-        if path.is_name and op == APPEND:
-            self._budget.spend_rework(len(tree.string_in(tree.find(self.root, path)) or ""))
-        if role == DETAIL:
-            tree.write(self.root, path, op, value)
+        if op == SET and path.is_beside_text:  # most patches; the index has their place, so the tree is not walked
+            if path.position is None:
+                self.index.response[path.field] = value
+                if role == RESULTS:
+                    self._note_flat(path, op)
+                return False
+            if self._set_in_fragment(path, path.position, value):
+                return False
+        if op == APPEND or not path.is_field:
+            self._prepare_to_change_inside(path, op)
+        if not path.is_vital and role != ROOT:
+            self._write_beside_text(path, op, value)
         elif role == CONTENT:
             return self._write_content(path, op, value)
-        elif role == PROGRESS:
-            self._write_progress(path, op, value)
-        elif role == RESULTS:
-            self._write_results(path, op, value)
-        elif role == UNKNOWN:
-            tree.write(self.root, path, op, value)
-            self.report(Unknown("path", path.name, plain_copy(value)))
-        elif role == NOTICE:
-            tree.write(self.root, path, op, value)
-            self.changes.append("notice")
         elif not path.is_field:
             raise MisfitError("there is nothing inside that field")
         elif role == STATUS:
@@ -140,50 +134,81 @@ class Message:
         channel = self.index.channels.get(fragment.kind)
         return channel is not None and channel[-1] is fragment and not self.index.is_withheld
 
-    def _write_progress(self, path: Path, op: str, value: Any) -> None:
+    def _set_in_fragment(self, path: Path, position: int, value: Any) -> bool:
+        """Returns False if there is no such fragment, or it is no object."""
+        try:
+            fragment = self.index.fragments[position]
+            fragment.fields[path.field] = value
+        except (IndexError, TypeError):
+            return False
+        if fragment.kind == TOOL:
+            self._note_tool(fragment, path, SET)
+        return True
+
+    def _write_beside_text(self, path: Path, op: str, value: Any) -> None:
         tree.write(self.root, path, op, value)
-        fragment = self.fragment_at(path)
-        if fragment is not None and fragment.kind == TOOL:
+        if path.role == UNKNOWN:
+            self.report(Unknown("path", path.name, plain_copy(value)))
+        elif path.position is None:
+            if path.role != DETAIL:
+                self._note_flat(path, op)
+        elif (fragment := self.fragment_at(path)) is not None and fragment.kind == TOOL:
+            self._note_tool(fragment, path, op)
+
+    def _note_flat(self, path: Path, op: str) -> None:
+        self.changes.append("notice")
+        if path.role == RESULTS:
+            self._note_results(FLAT, path, op)
+
+    def _note_tool(self, fragment: Fragment, path: Path, op: str) -> None:
+        if path.role == PROGRESS:
             self._count_change(fragment)
-            self.changes.append(fragment)
+            if self._notes_tools:
+                self.changes.append(fragment)
+        elif path.role == RESULTS:
+            self._note_results(fragment.position, path, op)
+
+    def _note_results(self, position: int, path: Path, op: str) -> None:
+        is_inside = not path.is_field or path.key == "result"
+        if is_inside:  # so a small frame has them all read again
+            self._budget.spend_items(len(self.index.results(position)))
+        self.index.note_results(position, replaced=is_inside or op == SET)
 
     def _count_change(self, fragment: Fragment) -> None:
-        count = self._tool_changes[fragment.position] = self._tool_changes.get(fragment.position, 0) + 1
+        counts = self._changes_by_position
+        count = counts[fragment.position] = counts.get(fragment.position, 0) + 1
         if count > FREE_TOOL_CHANGES:
             self._budget.spend_items(count_items(fragment.fields))
-
-    def _write_results(self, path: Path, op: str, value: Any) -> None:
-        tree.write(self.root, path, op, value)
-        index = self.index
-        position = FLAT if path.position is None else path.position % len(index.fragments)
-        replaced = op == SET or not path.is_field or path.key == "result"
-        if replaced and (not path.is_field or path.key == "result"):  # so a small frame has them all read again
-            self._budget.spend_items(len(index.results(position)))
-        index.note_results(position, replaced=replaced)
-        if position == FLAT:
-            self.changes.append("notice")
 
     def _write_status(self, path: Path, status: Any) -> None:
         if status is not None and type(status) is not str:
             raise MisfitError(f"expected a string, got {describe(status)}")
-        if status == CONTENT_FILTER or self.index.is_filtered:
-            self._rewrite(path, SET, status)
-        else:
-            self.index.response[str(path.key)] = status
-            if path.key == "status":
-                self.changes.append("status")
+        index = self.index
+        index.response[path.field] = status
+        if (status == CONTENT_FILTER or index.is_filtered) and is_filtered(index.response) != index.is_filtered:
+            self._index_again()
+        elif path.field == "status":
+            index.note_status(status)
+            self.changes.append("status")
 
     def _write_fragments(self, op: str, nodes: Any) -> None:
         if type(nodes) is not list:
             raise MisfitError(f"expected a list of fragments, got {describe(nodes)}")
-        if op == SET or self.index.is_withheld or TEMPLATE in map(kind_of, nodes):
+        index = self.index
+        if op == SET or index.is_withheld:
             self._rewrite(AT_FRAGMENTS, op, nodes)
             return
         tree.write(self.root, AT_FRAGMENTS, APPEND, nodes)
-        for fragment in self.index.extend(nodes):
-            is_text = fragment.kind == ANSWER or fragment.kind == THINKING
-            self.changes.append(Growth(fragment, str(fragment.text)) if is_text else fragment)
-        self._check_index()
+        for fragment in index.extend(nodes):
+            if fragment.kind == ANSWER or fragment.kind == THINKING:
+                self.changes.append(Growth(fragment, str(fragment.text)))
+            elif self._notes_tools or fragment.kind != TOOL or fragment is index.fragments[-1]:
+                self.changes.append(fragment)
+        if index.templates:
+            self._index_again()
+        elif index.malformed:
+            self.report(Lost(index.malformed))
+        self.check_size()
 
     def _write_root(self, op: str, value: Any) -> None:
         """Only a snapshot may replace the root. Other objects add their keys to it."""
@@ -207,6 +232,7 @@ class Message:
             return
         if path.key == "type" and (fragment := self.fragment_at(path)) is not None:
             self._count_change(fragment)
+            self._take_back(fragment)  # as text, its references would be extended in place
         self._rewrite(path, op, value)
 
     def _rewrite(self, path: Path, op: str, value: Any) -> None:
@@ -214,27 +240,34 @@ class Message:
         if op == APPEND and type(value) is str and type(old := tree.find(self.root, path)) is Text:
             op, value = SET, str(old) + value
         tree.write(self.root, path, op, value)
+        self._index_again()
+
+    def _index_again(self) -> None:
         self.index = index = Index(self.root["response"])
         self.changes.append("rewrite")
-        self._check_index()
+        if index.malformed:
+            self.report(Lost(index.malformed))
+        self.check_size()
         # All of it will be compared, and may be sent again.
         texts = [str(fragment.text) for channel in CHANNELS for fragment in index.channels[channel]]
         self._budget.spend_rework(sum(map(len, texts)) + len(index.template() or ""))
-        brackets = 0 if index.is_withheld else sum([text.count("[") + text.count("<") for text in texts])
-        results = sum([len(index.results(position)) for position in index.searches()])
-        self._budget.spend_items(len(index.fragments) + results + BRACKET_ITEMS * brackets)
-
-    def _check_index(self) -> None:
-        if self.index.malformed:
-            self.report(Lost(self.index.malformed))
-        self.check_size()
+        self._budget.spend_items(len(index.fragments))
+        if not index.is_withheld:
+            brackets = sum([text.count("[") + text.count("<") for text in texts])
+            results = sum([len(index.results(position)) for position in index.searches()])
+            self._budget.spend_items(results + BRACKET_ITEMS * brackets)
 
     def check_size(self) -> None:
         if len(self.index.fragments) > MAX_FRAGMENTS:
             raise LimitError(f"the reply has more than {MAX_FRAGMENTS:,} fragments")
 
-    def _take_back(self, path: Path) -> None:
-        fragment = self.fragment_at(path)
-        if fragment is not None and id(fragment.fields) in self._lent:
+    def _prepare_to_change_inside(self, path: Path, op: str) -> None:
+        if self._lent and path.position is not None and (fragment := self.fragment_at(path)) is not None:
+            self._take_back(fragment)
+        if path.is_name and op == APPEND:
+            self._budget.spend_rework(len(tree.string_in(tree.find(self.root, path)) or ""))
+
+    def _take_back(self, fragment: Fragment) -> None:
+        if id(fragment.fields) in self._lent:
             self._lent.remove(id(fragment.fields))
             fragment.fields.update(plain_copy(fragment.fields))

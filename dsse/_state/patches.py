@@ -6,7 +6,7 @@ from typing import Any
 
 from dsse._names import BATCH, OPS, SET
 from dsse._state.changes import Lost, Unknown
-from dsse._state.mending import USUAL_OPS, Write, mend
+from dsse._state.mending import Write, are_patches, mend
 from dsse._state.message import Message
 from dsse._state.paths import AT_ROOT, Path, path_to
 from dsse._state.tree import MisfitError, describe
@@ -26,48 +26,59 @@ class Scope:
         self.op: Any = SET
         self.written = written
 
-    def apply(self, patch: Any, message: Message) -> bool:
+    def apply(self, patch: dict[str, Any], message: Message) -> bool:
         """Applies one patch. Returns whether it was a token, so that bare tokens after it go the same way."""
-        if type(patch) is not dict:
-            message.report(Lost(f"expected a patch in a batch, got {describe(patch)}"))
-            return False
         # A path and an op that are absent or null are inherited.
-        own_path, own_op, value, earlier_op = patch.get("p"), patch.get("o"), patch.get("v"), self.op
-        if own_op is not None:
-            self.op = own_op
-        if type(own_path) is str:
-            self.path = path_to(own_path, self.base)
-        elif own_path is not None:
-            message.report(Lost(f"expected a string as the path, got {describe(own_path)}"))
+        own_path, op, value = patch.get("p"), patch.get("o"), patch.get("v")
+        if op is None:
+            op = self.op
+        path = path_to(own_path, self.base) if type(own_path) is str else None
+        # A patch with a path, and the op that the wire has there for such a value, needs no mending.
+        if (
+            path is not None
+            and op == path.usual_ops.get(type(value))
+            and (type(value) is not list or op == BATCH or not are_patches(value))
+        ):
+            self.path, self.op = path, op
+        elif mended := self._mend(patch, path or self.path, op, message):
+            path, op = mended.path, mended.op
+        else:
             return False
-        path, op = self.path, self.op
+        if op == BATCH:
+            self._apply_batch(path, value, message)
+            return False
+        if self.written is not None:
+            self.written.append(path)
         try:
-            if own_path is None or op != USUAL_OPS[path.role].get(type(value), ()) or path.may_be_alias:
-                mended = mend(patch, path, op, message, follows_batch=earlier_op == BATCH or self.base != "")
-                if mended is None:
-                    return False
-                if op == mended.op == BATCH:
-                    self.path = mended.path
-                path, op = mended.path, mended.op
-            if op != BATCH:
-                if self.written is not None:
-                    self.written.append(path)
-                return message.write(path, op, value)
+            return message.write(path, op, value)
         except MisfitError as error:
             _report_misfit(self.path, op, value, error, message)
             return False
-        # A batch's patches are relative to its path, and inherit in a fresh scope that ends with it.
+
+    def _apply_batch(self, path: Path, patches: Any, message: Message) -> None:
+        """A batch's patches are relative to its path, and inherit in a fresh scope that ends with it."""
         scope = Scope(path, self.written)
-        for inner in value:  # type: ignore[union-attr]  # mending has made sure that it is a list
-            scope.apply(inner, message)
-        return False
+        for patch in patches:
+            if type(patch) is dict:
+                scope.apply(patch, message)
+            else:
+                message.report(Lost(f"expected a patch in a batch, got {describe(patch)}"))
+
+    def _mend(self, patch: dict[str, Any], path: Path, op: Any, message: Message) -> Write | None:
+        """What the next patch inherits is what this one said, and not what it was taken to mean."""
+        follows_batch = self.op == BATCH or self.base != ""
+        self.path, self.op = path, op
+        try:
+            mended = mend(patch, path, op, message, follows_batch=follows_batch)
+        except MisfitError as error:
+            _report_misfit(path, op, patch.get("v"), error, message)
+            return None
+        if mended is not None and op == mended.op == BATCH:  # but a batch's base is, even if it was implied
+            self.path = mended.path
+        return mended
 
     def start_again(self) -> None:
         self.path, self.op = AT_ROOT, SET
-
-    def resume(self, after: Write) -> None:
-        """Takes note of a patch that the scanner has applied by a shortcut."""
-        self.path, self.op = after.path, after.op
 
 
 def _report_misfit(path: Path, op: Any, value: Any, error: MisfitError, message: Message) -> None:

@@ -6,12 +6,18 @@ from functools import lru_cache
 
 from dsse._errors import LimitError
 from dsse._names import (
+    APPEND,
+    BATCH,
     CONTENT,
+    DETAIL,
     FRAGMENT_FIELDS,
     FRAGMENTS,
     NAME_FIELDS,
+    PROGRESS,
     RESPONSE_FIELDS,
+    RESULTS,
     ROOT,
+    SET,
     STATUS,
     STRUCTURE,
     UNKNOWN,
@@ -20,6 +26,16 @@ from dsse._names import (
 from dsse._scanner.core import MAX_DEPTH, MAX_PATH_CHARACTERS
 
 Step = str | int
+
+# The op that the wire has for a path's role and a value's type. A patch that names such a path needs no mending.
+_USUAL_OPS: dict[Role, dict[type, str]] = {
+    DETAIL: {str: SET, int: SET, float: SET, bool: SET, list: SET},
+    STATUS: {str: SET},
+    PROGRESS: {str: SET},
+    RESULTS: {list: SET, dict: SET},
+    FRAGMENTS: {list: APPEND},
+    STRUCTURE: {list: BATCH},
+}
 
 
 class Path:
@@ -31,11 +47,14 @@ class Path:
         self.steps = steps = [_step(segment) for segment in segments]
         self.parents = tuple(steps[:-1])
         self.key = steps[-1] if steps else ""
+        self.field = segments[-1] if segments else ""  # the key, in an object
         self.name = "/".join([step if isinstance(step, str) else "*" for step in steps])
         position = steps[2] if len(steps) > 2 and steps[:2] == ["response", "fragments"] else None
         self.position = position if isinstance(position, int) else None  # of the fragment that it goes through
         self.role = _role(steps, self.position)
         self.is_field = len(steps) <= (2 if self.position is None else 4)  # and not something inside the field
+        self.is_beside_text = self.is_field and self.role in (DETAIL, PROGRESS, RESULTS)
+        self.usual_ops = _USUAL_OPS.get(self.role, {})
         self.is_name = self.key in NAME_FIELDS
         self.may_be_alias = self.text == "response/content"  # for the last fragment's, where there are fragments
         # Whether a patch that fails here leaves the text or the ending in doubt.

@@ -3,21 +3,19 @@
 Each must do just what the general path would. A spelling that is not listed here is only slower.
 """
 
+from functools import partial
+
 from dsse._names import APPEND, BATCH
 from dsse._scanner.core import Shortcut
-from dsse._state.mending import Write
 from dsse._state.paths import AT_LAST_CONTENT, AT_LAST_FRAGMENT
 
-_AFTER_TOKEN = Write(AT_LAST_CONTENT, APPEND)
-_AFTER_MARKER = Write(AT_LAST_FRAGMENT, BATCH)
-_MARKER = b'"v":[{"p":"content","o":"APPEND","v":"'
-_REFERENCES = b'"},{"p":"references","v":'
+_token = partial(Shortcut, after=b'"}', path=AT_LAST_CONTENT, op=APPEND)
+# A marker and its reference come in one batch.
+_marker = partial(Shortcut, after=b'"},{"p":"references","v":', key="references", path=AT_LAST_FRAGMENT, op=BATCH)
 
 SHORTCUTS = (
-    Shortcut(b'{"p":"response/fragments/-1/content","o":"APPEND","v":"', b'"}', scope=_AFTER_TOKEN),
-    # A marker and its reference come in one batch, and a second such batch inherits from the first.
-    Shortcut(
-        b'{"p":"response/fragments/-1","o":"BATCH",' + _MARKER, _REFERENCES, key="references", scope=_AFTER_MARKER
-    ),
-    Shortcut(b"{" + _MARKER, _REFERENCES, key="references", scope=_AFTER_MARKER, follows=_AFTER_MARKER),
+    _token(b'{"p":"response/fragments/-1/content","o":"APPEND","v":"'),
+    _token(b'{"p":"response/fragments/-1/content","v":"', inherits_op=True),
+    _marker(b'{"p":"response/fragments/-1","o":"BATCH","v":[{"p":"content","o":"APPEND","v":"'),
+    _marker(b'{"v":[{"p":"content","o":"APPEND","v":"', inherits_path=True, inherits_op=True),
 )

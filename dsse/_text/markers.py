@@ -28,10 +28,12 @@ class Resolver:
 
     def pages(self, marker: str, end: int) -> Pages:
         """`end` is where the marker ends in the answer."""
-        while self._holder_start + len(self._answer[self._holder].text) < end:
-            self._holder_start += len(self._answer[self._holder].text)
+        holder = self._answer[self._holder]
+        while self._holder_start + len(holder.text) < end:
+            self._holder_start += len(holder.text)
             self._holder += 1
-        return self._library.cited(marker, self._answer[self._holder])
+            holder = self._answer[self._holder]
+        return self._library.cited(marker, holder)
 
 
 class Linker:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from dsse._names import INVOKE_WORD, MARK_BARS, MARK_WORD, PARAMETER_WORD, WRAPPER_WORDS
@@ -100,6 +101,9 @@ class TagReader:
         if head.end() == len(text) and any(word.startswith(head[3] or "") for word in self._kinds):
             return True
         return _MARK_BEGUN.match(text, start) is not None
+
+
+tag_reader = lru_cache(maxsize=16)(TagReader)  # a proxy asks for the same one with every request
 
 
 def after_space(text: str, start: int) -> int:

@@ -13,7 +13,7 @@ from dsse._scanner.core import MAX_TAGS, TAG_ITEMS, Budget, Sieve
 from dsse._text.definitions import Definitions
 from dsse._text.grammar import Grammar, Invocation
 from dsse._text.lookout import Lookout
-from dsse._text.tags import WORD, TagReader
+from dsse._text.tags import WORD, tag_reader
 
 _STRAY_BACKTICK = "a call stands in Markdown code that never closes, so it may or may not be quoted"
 
@@ -63,7 +63,7 @@ class Tools:
         if isinstance(tags, str) or not all(isinstance(word, str) and WORD.fullmatch(word) for word in self._words):
             raise ValueError(f"tags must be a list of names with no brackets, such as ['tool_call'], not {tags!r:.80}")
         self._definitions = Definitions(definitions)
-        self._tags = TagReader(self._words)
+        self._tags = tag_reader(self._words)
 
     def find(self, text: str) -> Found:
         """Finds the calls in any text, as the parser does in an answer."""

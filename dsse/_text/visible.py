@@ -19,20 +19,20 @@ class Sieves:
         self._links = Links()
         self._answer: Sieve | None = None
         self._marked: Index | None = None  # the index by which the answer's markers are replaced
-        self._thinking: Sieve | None = None
+        self.thinking: Sieve | None = None
         self._thinking_position = 0
 
     def start_again(self) -> None:
-        self._answer = self._thinking = self._marked = None
+        self._answer = self.thinking = self._marked = None
         self._links.start_again()
 
     def of(self, fragment: Fragment, index: Index) -> Sieve | None:
         """Returns the sieve for a fragment's text, or None if it is visible as it is."""
         marked = index if self._markers != "keep" and index.has_markers() else None
         if fragment.kind == THINKING:
-            if self._thinking is None and marked is not None:
-                self._thinking, self._thinking_position = _stripping_sieve(), fragment.position
-            return self._thinking
+            if self.thinking is None and marked is not None:
+                self.thinking, self._thinking_position = _stripping_sieve(), fragment.position
+            return self.thinking
         if self._answer is None:
             self._answer = Sieve(MARKER_OPENINGS, None if self._tools is None else lookout_for(self._tools))
         if marked is not self._marked:
@@ -43,11 +43,11 @@ class Sieves:
 
     def flush_thinking(self, next_fragment: Fragment | None = None) -> str:
         """Returns what the reasoning holds back, unless it goes on in `next_fragment`."""
-        if self._thinking is None:
+        if self.thinking is None:
             return ""
         if next_fragment and next_fragment.kind == THINKING and next_fragment.position == self._thinking_position:
             return ""
-        sieve, self._thinking = self._thinking, None
+        sieve, self.thinking = self.thinking, None
         return sieve.flush()
 
     def flush_answer(self) -> str:
