@@ -51,7 +51,7 @@ fuzz: .venv/installed .venv/group-fuzz .venv/group-build
 	mkdir -p build/fuzz/corpus tests/data/fuzz
 	$(SANITIZED) PYTHONPATH=build/fuzz/lib:tests \
 	LD_PRELOAD="$$($(BIN)/python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so" \
-	$(BIN)/python tests/fuzz.py build/fuzz/corpus -artifact_prefix=tests/data/fuzz/ \
+	$(BIN)/python tests/fuzz.py build/fuzz/corpus tests/data/fuzz -artifact_prefix=tests/data/fuzz/ \
 		-max_len=4000 -len_control=0 -timeout=20 -max_total_time=$(FUZZ_SECONDS) -print_final_stats=1
 
 bench: .venv/installed .venv/group-bench

@@ -1,7 +1,5 @@
 """The exceptions. Each carries the reply as far as it got."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any
 
 from dsse._names import BUSY_REASON, ERROR_KINDS, ErrorKind
@@ -17,7 +15,7 @@ class Error(Exception):
     """
 
     __module__ = "dsse"
-    reply: Reply = None  # type: ignore[assignment]  # the one exception is not worth a None check in every handler
+    reply: "Reply" = None  # type: ignore[assignment]  # the one exception is not worth a None check in every handler
 
 
 class BrokenStreamError(Error):

@@ -4,13 +4,14 @@ import array
 import json
 import pickle
 import re
+from dataclasses import replace
 from itertools import groupby, pairwise
 
-import orjson
-
+import dsml
 import dsse
 from dsse._parser import new_parser
 from dsse._reading.trace import Trace
+from dsse._reply.reply import record_of
 from dsse._scanner.core import Budget
 
 
@@ -40,9 +41,9 @@ def cut(body, points):
     return [array.array("B", list(body[start:end])) for start, end in pairwise(edges)]
 
 
-def general_parser(markers="keep", **limits):
+def general_parser(markers="keep", tools=None, **limits):
     """A parser that is observed has no hot path."""
-    return new_parser(Budget(**limits), markers=markers, trace=Trace())
+    return new_parser(Budget(**limits), markers=markers, tools=tools, trace=Trace())
 
 
 def feed_rounds(rounds, *, hot=True, **options):
@@ -52,27 +53,81 @@ def feed_rounds(rounds, *, hot=True, **options):
         for chunk in chunks:
             deltas += parser.feed(chunk)
         deltas += parser.end(check=False)
-    return parser.reply, merged(deltas)
+    return parser.reply, merged(deltas + parser.close())
 
 
-def check_parser(bodies, points, markers="keep", **limits):
-    reply, deltas = feed_rounds([[body] for body in bodies], markers=markers, **limits)
+def without_ids(reply, deltas=()):
+    """The ids of calls are random."""
     fields = reply.to_dict()
-    for hot, chunks in ((False, [[body] for body in bodies]), (True, [cut(body, points) for body in bodies])):
-        other, other_deltas = feed_rounds(chunks, hot=hot, markers=markers, **limits)
-        assert other.to_dict() == fields
-        assert other_deltas == deltas
-    assert json.loads(orjson.dumps(fields)) == fields
-    assert pickle.loads(pickle.dumps(reply)).to_dict() == fields
-    for mode in ("strip", "link"):
-        reply.render(markers=mode)
-    if not isinstance(reply.error, dsse.LimitError):
+    fields["tool_calls"] = [call | {"id": ""} for call in fields["tool_calls"]]
+    return fields, [replace(delta.value, id="") if delta.kind == "tool_call" else delta for delta in deltas]
+
+
+def check_parser(bodies, points, markers="keep", **options):
+    whole = [[body] for body in bodies]
+    reply, deltas = feed_rounds(whole, markers=markers, **options)
+    for hot, chunks in ((False, whole), (True, [cut(body, points) for body in bodies])):
+        assert without_ids(*feed_rounds(chunks, hot=hot, markers=markers, **options)) == without_ids(reply, deltas)
+    if len(bodies) == 1:
+        assert without_ids(dsse.parse(bodies[0], check=False, **options)) == without_ids(reply)
+    fields, copy = reply.to_dict(), pickle.loads(pickle.dumps(reply))
+    assert json.loads(json.dumps(fields, allow_nan=False)) == copy.to_dict() == fields
+    assert copy.render("link") == reply.render("link")
+    check_calls(reply, deltas)
+    if reply.refusal is None and not options.get("tools"):
+        check_render(reply)
+    if not isinstance(reply.error, dsse.LimitError) and is_settled_as_it_comes(bodies, options):
         text, thinking = standing(deltas)
-        assert thinking == reply.thinking
-        if markers == "keep":
-            assert text == ("" if reply.refusal is not None else reply.text)
-            if len(bodies) == 1:
-                assert dsse.parse(bodies[0], check=False, **limits).to_dict() == fields
+        assert text == ("" if reply.refusal is not None else reply.render(markers))
+        assert thinking == reply.thinking or markers != "keep"
+    elif markers == "keep" and not options.get("tools"):
+        assert standing(deltas) == ("" if reply.refusal is not None else reply.text, reply.thinking)
+
+
+def check_render(reply):
+    """Stripping removes exactly the citations, and linking writes nothing else in their place but links."""
+    edges = [0, *(edge for each in reply.citations for edge in (each.start, each.end)), len(reply.text)]
+    between = [reply.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    assert [reply.text[each.start : each.end] for each in reply.citations] == [each.marker for each in reply.citations]
+    assert (reply.render(), reply.render("strip")) == (reply.text, "".join(between))
+    rest = reply.render("link").removeprefix(between[0])
+    for citation, prose in zip(reply.citations, between[1:], strict=True):
+        if len(citation.sources) == 1 and citation.sources[0].url.startswith("https://"):
+            rest = rest[re.match(r"[ \n]?\[\d+\]\(https://[^ ()]*\)", rest).end() :]
+        assert rest.startswith(prose)
+        rest = rest[len(prose) :]
+    assert not rest
+
+
+def check_calls(reply, deltas):
+    sent = [delta.value for delta in deltas if delta.kind == "tool_call"]
+    assert reply.tool_calls == (sent if reply.outcome == "finished" else [])
+
+
+def is_settled_as_it_comes(bodies, options):
+    """Whether each marker's pages came before it, and no text came after an ending had let out what was waiting."""
+    parser, steps, ended = dsse.Parser(**options), [], []
+    for body in bodies:
+        for line in body.splitlines(keepends=True):
+            parser.feed(line)
+            steps.append((parser.reply.text, cited(parser.reply), has_search(parser.reply)))
+            ended += [parser.reply.text] * (parser.reply.status == "FINISHED")
+        parser.end(check=False)
+        ended += [parser.reply.text] * (parser.reply.next_request is None)
+    text, citations = parser.reply.text, cited(parser.reply)
+    return all(earlier == text for earlier in ended) and all(
+        so_far == [each for each in citations if each[0] <= len(start)] and searched == has_search(parser.reply)
+        for start, so_far, searched in steps
+        if start
+    )
+
+
+def cited(reply):
+    return [(each.end, [page.url for page in each.sources]) for each in reply.citations]
+
+
+def has_search(reply):
+    return record_of(reply).shown.index.has_markers()
 
 
 def events_by_the_standard(body):
@@ -100,23 +155,35 @@ def check_events(body, points):
     assert list(dsse.events(cut(body, points))) == events_by_the_standard(body)
 
 
-def check_encoders(body, points, thinking):
-    for api, last in ((dsse.openai, "[DONE]"), (dsse.anthropic, '{"type":"message_stop"}')):
+def check_encoders(body, points, **options):
+    """Each ends cleanly or in an error, and nothing in the reply can start a line."""
+    for api, endings in (
+        (dsse.openai, {"[DONE]"}),
+        (dsse.anthropic, {"message_stop"}),
+        (dsse.responses, {"response.completed", "response.incomplete"}),
+    ):
+        stream = api.stream(cut(body, points), model="m", keepalive=None, **options)
         try:
-            output = b"".join(api.stream(cut(body, points), model="m", thinking=thinking))
+            output = b"".join(stream)
         except dsse.Error:
             continue
         assert len(output.decode().splitlines()) == output.count(b"\n")
-        *others, ending = dsse.events(output)
-        assert all("error" not in event.json() for event in others)
-        assert ending.data == last or "error" in ending.json()
+        *others, last = dsse.events(output)
+        errors = [event for event in others if "error" in event.json()]
+        if last.data in endings or last.event in endings:
+            assert not errors
+            assert stream.reply.outcome in ("finished", "filtered", "incomplete")
+        else:
+            assert "error" in last.json() or (last.event == "response.failed" and errors == others[-1:])
+            assert b'"call_' not in output
 
 
 def check_everything(data):
     """The first bytes choose the options, and a form feed separates the rounds."""
     head, body = data[:4].ljust(4, b"\0"), data[4:]
     points = [head[1] * step + head[2] for step in range(1, 2 + head[0] // 16)]
-    limits = {"max_event_bytes": 30 + head[2], "max_stream_bytes": 1 + head[1] * 8} if head[3] % 8 == 7 else {}
-    check_parser(body.split(b"\f"), points, ("keep", "strip", "link")[head[0] % 3], **limits)
+    options = {"max_event_bytes": 30 + head[2], "max_stream_bytes": 1 + head[1] * 8} if head[3] % 8 == 7 else {}
+    options["tools"] = dsml.TOOLS if head[3] & 16 else None
+    check_parser(body.split(b"\f"), points, ("keep", "strip", "link")[head[0] % 3], **options)
     check_events(body, points)
-    check_encoders(body, points, ("field", "tags", "omit")[head[3] % 3])
+    check_encoders(body, points, thinking=("field", "tags", "omit")[head[3] % 3], **options)

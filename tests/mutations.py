@@ -1,7 +1,9 @@
 """Makes and damages streams with knowledge of their structure. The property tests and the fuzzer share it."""
 
 import json
+from itertools import pairwise
 
+import dsml
 import wire
 
 WORDS = [
@@ -9,17 +11,64 @@ WORDS = [
     *("[citation:1]", "[reference:0]", "</think>", "x" * 300, "WIP", "FINISHED", "INCOMPLETE", "CONTENT_FILTER"),
     *("error", "https://a.example/", "RESPONSE", "THINK", "TIP"),
 ]
+PROSE = [
+    *(
+        "a",
+        " ",
+        "\n",
+        "\n\n",
+        "茶",
+        "`",
+        "``",
+        "```",
+        "~~~",
+        "\n```\n",
+        "- ",
+        "1. ",
+        "> ",
+        "!",
+        "\\",
+        "[",
+        "]",
+        ")",
+        "<",
+    ),
+    *("[cit", "ation:", "1", "[citation:1]", "[!citation:2]", "[reference:0]", " " * 200),
+]
+MARKUP = [
+    *(dsml.LS, dsml.run("pwd"), dsml.parameter("cmd", "ls"), dsml.parameter("x", "[1]", "false"), dsml.MARK, "DS", "|"),
+    *(f"<{dsml.MARK}calls>", f"</{dsml.MARK}calls>", f'<{dsml.MARK}invoke name="run">', f"</{dsml.MARK}invoke>", "</"),
+    *('<invoke name="run">', "</invoke>", '<parameter name="cmd">', "</parameter>", "<tool_calls>", "<tool_call>"),
+    *("</tool_call>", '{"name":"run","arguments":{"cmd":"ls"}}', "{", "}", ">", '"', "<![CDATA[", "]]>", " name="),
+]
 TYPES = ["RESPONSE", "RESPONSE", "THINK", "SEARCH", "TOOL_OPEN", "TIP", "TEMPLATE_RESPONSE", "POLL"]
 KEYS = [
     *("response", "fragments", "content", "thinking_content", "status", "quasi_status", "type", "id", "results"),
     *("result", "references", "url", "cite_index", "tips", "search_results", "message_id", "elapsed_secs"),
-    *("p", "o", "v", "code", "data", "biz_code", "error", "event", "choices", "x", "0", "1", "-1", "-2", ""),
+    *(
+        "p",
+        "o",
+        "v",
+        "code",
+        "data",
+        "biz_code",
+        "finish_reason",
+        "error",
+        "event",
+        "choices",
+        "x",
+        "0",
+        "1",
+        "-1",
+        "-2",
+        "",
+    ),
 ]
 PATHS = [
     *(wire.CONTENT, wire.CONTENT, "response/fragments", "response/fragments/-1", "response", "response/status"),
     *("response/content", "response/thinking_content", "response/fragments/0/content", "content", "references"),
 ]
-EVENTS = ["ready", "title", "hint", "close", "finish", "update_session", "delta", "message", "mood"]
+EVENTS = ["ready", "title", "hint", "toast", "error", "close", "finish", "update_session", "delta", "message", "mood"]
 SCRAPS = [
     *(b"\n", b"\r", b"\r\n", b"\n\n", b"\f", b" ", b'"', b"\\", b"{", b"}", b"[", b":", b"\0", b"\xef\xbb\xbf"),
     *(b"\\u00e9", b"\\u005b", b"\\ud83c", b"\\udf75", b"\\ud83c\\udf75", b"\\u12", b"\xc0\x80", b"\xed\xa0\x80"),
@@ -60,8 +109,31 @@ def patch(rng, depth=0):
     return fields
 
 
+def text(rng, words=(*PROSE, *MARKUP)):
+    return "".join(rng.choices(words, k=rng.randrange(1, 10)))
+
+
+def pieces(whole, rng):
+    edges = [0, *sorted(rng.choices(range(len(whole) + 1), k=rng.randrange(8))), len(whole)]
+    return [whole[start:end] for start, end in pairwise(edges)]
+
+
+def cite(rng):
+    """In the spellings that the scanner has shortcuts for."""
+    references = {"p": "references", "v": [{"id": rng.randrange(3)}] if rng.random() < 0.8 else value(rng)}
+    batch = [{"p": "content", "o": "APPEND", "v": f"[reference:{rng.randrange(2)}]"}, references]
+    marker = wire.patch("response/fragments/-1", "BATCH", batch)
+    return rng.choice([marker, marker + wire.bare(batch), wire.bare(batch), wire.patch(wire.CONTENT, None, "a")])
+
+
 def frames(rng):
-    kind = rng.randrange(12)
+    kind = rng.randrange(16)
+    if kind > 13:
+        return wire.tokens(*pieces(text(rng), rng))
+    if kind == 13:
+        return cite(rng)
+    if kind == 12:
+        return wire.patch(f"response/fragments/{rng.choice([0, -1, -2])}/status", rng.choice(["SET", None]), value(rng))
     if kind < 3:
         return (wire.tokens if kind else wire.bare)(*rng.choices(WORDS, k=rng.randrange(1, 5)))
     if kind == 3:
@@ -79,8 +151,10 @@ def frames(rng):
 
 
 def stream(rng):
-    start = rng.choice([b"", wire.START, wire.snapshot(wire.search("https://a.example/"), wire.answer("a"))])
-    return start + b"".join(frames(rng) for _ in range(rng.randrange(12)))
+    start = rng.choice(
+        [b"", wire.START, wire.snapshot(wire.search("https://a.example/"), wire.answer("a", references=[]))]
+    )
+    return start + b"".join(frames(rng) for _ in range(rng.randrange(12))) + rng.choice([b"", wire.FINISHED])
 
 
 def mutate(body, rng):

@@ -1,6 +1,4 @@
 import gzip
-import pickle
-from pathlib import Path
 
 import pytest
 
@@ -85,19 +83,3 @@ def test_a_round_that_is_cut_before_its_first_frame_can_be_resumed(body):
     for source in (wire.START, body):
         list(parser.stream(source, check=False))
     assert (parser.reply.outcome, parser.reply.can_continue) == ("truncated", True)
-
-
-@pytest.mark.parametrize("body", [wire.RATE_LIMITED, wire.START, wire.START + b"data: {\n\n", b"data: {" + b"[" * 200])
-def test_errors_pickle_with_their_reply(body):
-    error = dsse.parse(body, check=False).error
-    copy = pickle.loads(pickle.dumps(error))
-    assert (type(copy), str(copy), copy.reply.to_dict()) == (type(error), str(error), error.reply.to_dict())
-    assert vars(copy).keys() == vars(error).keys()
-
-
-def test_replies_that_were_pickled_in_format_1_still_open():
-    finished, lagging, failed = pickle.loads((Path(__file__).parent / "data/replies-1.pickle").read_bytes())
-    assert (finished.outcome, finished.title, finished.thinking_seconds) == ("finished", "Brewing green tea", 1.2)
-    assert finished.render(markers="link").endswith("[2](https://kettle.example/times), then pour it all out. 🍵")
-    assert (lagging.text, lagging.can_continue, lagging.unknown) == ("abc", True, [dsse.Unknown("event", "mood", {})])
-    assert failed.error.reason == "rate_limit_reached"

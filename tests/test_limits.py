@@ -85,7 +85,82 @@ def test_the_patches_before_a_limit_in_a_batch_are_delivered():
     assert wire.text_of(deltas) == reply.text == START_TEXT + "!"
 
 
-def test_work_that_small_frames_cause_counts_against_the_stream_limit():
+def results(count):
+    return wire.search(*(f"https://a.example/{n}" for n in range(count)))
+
+
+def flips(path, count):
+    return (patch(path, "SET", "a") + patch(path, "SET", "b")) * (count // 2)
+
+
+COSTLY = {
+    "one frame": (lambda: patch("x", "SET", [0] * 250_000), "more than 250,000 items"),
+    "many frames": (lambda: patch("x", "SET", [0] * 200_000) * 3, "more than 500,000 items"),
+    "pretty JSON": (lambda: b'{\n"x": [' + b"0," * 250_000 + b"0]\n}\n", "more than 250,000 items"),
+    "fragments": (lambda: add(*[0] * 20_001), "20,000 fragments"),
+    "markers": (lambda: add(TOOL, answer("[citation:1]" * 20_001)), "20,000 citation markers"),
+    "stray lines": (lambda: b"x\n" * 20_001, "20,000 lines"),
+    "rewritten text": (lambda: add(answer("x" * 100_000)) + flips("fragments/0/content", 50), "rewritten"),
+    "brackets sent again": (lambda: add(answer("[" * 20_000)) + flips("fragments/0/content", 8), "500,000 items"),
+    "indexing again": (lambda: add(*[{"type": "FILE"}] * 10_000) + flips("fragments/0/id", 50), "500,000 items"),
+    "results read again": (lambda: add(results(5000)) + flips("fragments/-1/results/0/url", 100), "500,000 items"),
+    "results after rewrites": (lambda: add(results(5000)) + flips("fragments/0/id", 100), "500,000 items"),
+    "a tool sent again": (lambda: add(results(5000)) + flips("fragments/-1/status", 30), "500,000 items"),
+    "deep paths": (lambda: b"".join(patch(f"a{n}" + "/b" * 99, "SET", 1) for n in range(5000)), "500,000 items"),
+    "a growing label": (
+        lambda: add(TOOL | {"content": "x" * 10**6}) + tokens("x") + flips("fragments/-1/status", 20),
+        "500,000 items",
+    ),
+    "two texts in turn": (
+        lambda: (patch("fragments/0/content", "APPEND", "a") + tokens("b")) * 12_500,
+        "500,000 items",
+    ),
+    "a growing id": (lambda: patch("message_id", "SET", "x" * 10**5) + patch("message_id", "APPEND", "x") * 50, "rewr"),
+}
+
+
+@pytest.mark.parametrize(("make", "words"), COSTLY.values(), ids=COSTLY)
+def test_structure_and_repeated_work_are_limited_alike_in_every_entry_point(make, words):
+    body = START + make() + wire.FINISHED
+    with pytest.raises(dsse.LimitError, match=words) as raised:
+        dsse.parse(body)
+    assert raised.value.reply.text.startswith(START_TEXT)
+    for markers in ("keep", "link"):
+        with pytest.raises(dsse.LimitError) as streamed:
+            list(dsse.stream(body, markers=markers))
+        assert str(streamed.value) == str(raised.value)
+
+
+def test_ten_thousand_fragments_and_markers_pass_also_over_a_continue():
+    cited = [{"p": "content", "o": "APPEND", "v": "[reference:0]"}, {"p": "references", "v": [{"id": 1}]}]
+    piece = add(answer("a", references=[], stage_id=1)) + patch("response/fragments/-1", "BATCH", cited)
+    first = snapshot(wire.search("https://a.example/")) + piece * 10_000
+    again = wire.frame({"v": dsse.parse(first, check=False).state}) + wire.FINISHED
+    reply, deltas = feed_rounds([[first], [again]], markers="link")
+    assert (reply.outcome, wire.text_of(deltas)) == ("finished", "a[1](https://a.example/)" * 10_000)
+
+
+def test_tokens_are_no_items_however_they_are_spelled():
+    token = b'data: {"v": "[{,", "o": "APPEND", "p": "%s"}\n\n' % wire.CONTENT.encode()
+    assert len(dsse.parse(snapshot(answer("," * 600_000)) + token * 90_000 + wire.FINISHED).text) == 870_000
+
+
+def test_a_long_page_of_html_is_still_named():
+    with pytest.raises(dsse.LimitError, match="HTML page"):
+        dsse.parse(b"<html>\n" + b"<p>a\n" * 20_001)
+
+
+def test_urls_are_repeated_only_up_to_a_limit():
+    body = snapshot(wire.search("https://a.example/" + "x" * 30_000), answer("[citation:1]" * 1000)) + wire.FINISHED
+    stream = dsse.stream(body, markers="link")
+    assert 16_000_000 < len(text := wire.text_of(stream)) < 16_100_000
+    assert text == stream.reply.render("link")
+    with pytest.raises(dsse.LimitError, match="URLs") as raised:
+        stream.reply.to_dict()
+    assert len(raised.value.reply.citations) == 1000
+
+
+def test_a_lower_stream_limit_also_lowers_what_may_be_rewritten():
     body = LONG + add(answer("")) + patch("fragments/0/content", "APPEND", "y") * 30
     assert len(body) < 5000
     assert isinstance(feed_rounds([[body]], **LIMITS)[0].error, dsse.LimitError)

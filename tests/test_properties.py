@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import dsml
 import dsse
 import invariants
 import mutations
@@ -72,6 +73,17 @@ def test_tokens_run_no_python(spelling, monkeypatch):
         parser.feed(b'data: { "v":"a"}\n\n')
 
 
+@pytest.mark.parametrize("markers", ["keep", "link"])
+def test_the_appends_that_name_their_path_run_no_patch_in_python(markers, monkeypatch):
+    batch = [{"p": "content", "o": "APPEND", "v": "[reference:0]"}, {"p": "references", "v": [{"id": 1}]}]
+    parser = dsse.Parser(markers=markers)
+    parser.feed(wire.snapshot(wire.search("https://a.example/")) + wire.add(wire.answer("", references=[])))
+    monkeypatch.setattr("dsse._state.patches.Scope.apply", lambda *_: pytest.fail("the general path ran"))
+    body = wire.patch(wire.CONTENT, None, "a") + wire.patch("response/fragments/-1", "BATCH", batch) + wire.bare(batch)
+    assert wire.text_of(parser.feed(body + b": \n\n" + wire.tokens("b", "c"))) == parser.reply.render(markers)
+    assert parser.reply.text == "a[reference:0][reference:0]bc"
+
+
 @given(seeds, points, markers)
 def test_no_result_depends_on_the_cut_or_the_path(rng, points, markers):
     invariants.check_parser(mutations.stream(rng).split(b"\f"), points, markers)
@@ -90,10 +102,16 @@ def test_events_follow_the_standard(body, points):
     invariants.check_events(body + b"\n\n", points)
 
 
-@given(st.lists(st.sampled_from(mutations.WORDS[:19]), max_size=12), st.sampled_from(["strip", "link"]))
-def test_a_stream_resolves_markers_as_render_does(texts, markers):
-    start = wire.snapshot(wire.search("https://a.example/"), wire.answer("a", references=[{"id": 1}]))
-    stream = dsse.stream(wire.by_byte(start + wire.tokens("", *texts) + wire.FINISHED), markers=markers)
+@given(seeds, markers, st.sampled_from([None, dsml.TOOLS]))
+def test_streamed_text_is_what_render_gives_when_the_pages_come_first(rng, markers, tools):
+    body = wire.snapshot(
+        wire.search("https://a.example/", "https://b.example/"), wire.search("https://c.example/", id=5)
+    )
+    for _ in range(rng.randrange(1, 4)):
+        first, *rest = mutations.pieces(mutations.text(rng, mutations.PROSE) + mutations.text(rng), rng)
+        body += wire.add(wire.answer(first, references=[{"id": rng.choice([1, 5])}])) + wire.tokens("", *rest)
+    ending = rng.choice([wire.FINISHED, wire.status("INCOMPLETE"), b""])
+    stream = dsse.stream(wire.by_byte(body + ending), markers=markers, tools=tools, check=False)
     assert wire.text_of(stream) == stream.reply.render(markers=markers)
 
 
@@ -110,5 +128,5 @@ def test_a_cut_anywhere_is_never_short_and_resumes_to_the_whole_text(markers):
 
 
 @pytest.mark.parametrize("path", sorted((Path(__file__).parent / "data/fuzz").glob("*")), ids=lambda path: path.name)
-def test_inputs_that_the_fuzzer_found(path):
+def test_inputs_that_the_fuzzer_found_or_starts_from(path):
     invariants.check_everything(path.read_bytes())

@@ -24,6 +24,7 @@ def read(*bodies, **options):
     ("body", "text"),
     [
         (snapshot(answer(None)) + tokens("a", "b"), "ab"),
+        (A + add(answer(""), answer(None)), "a"),
         (A + patch(CONTENT, "SET", "ab") + bare("abc"), "abc"),
         (A + patch("response/fragments/1", "SET", answer("b")) + tokens("c"), "abc"),
         (A + patch("response/content", "APPEND", "b") + bare("c"), "abc"),
@@ -245,3 +246,19 @@ def test_odd_values_in_known_fields_leave_the_reply_plain_json():
 def test_a_str_subclass_may_name_an_event_or_fill_a_delta():
     word = type("Word", (str,), {})("title")
     assert dsse.Parser().feed_event('{"content":"a"}', word) == [Delta(word, value="a")]
+
+
+def test_the_flat_path_of_the_answer_means_the_last_fragment_if_there_is_one():
+    body = snapshot(think("a")) + patch("response/content", "APPEND", "b") + add(answer("c"))
+    reply, _ = read(body + patch("response/content", "APPEND", "d") + bare("e"))
+    assert (reply.thinking, reply.text, "content" in reply.state["response"]) == ("ab", "cde", False)
+
+
+def test_a_tool_delta_is_the_callers_own_whenever_it_is_read():
+    tool = wire.search("https://a.example/")
+    parser = dsse.Parser()
+    first, second = (parser.feed(body)[0] for body in (snapshot(tool), patch("fragments/0/status", "SET", "DONE")))
+    first.value["results"][0]["title"] = "mine"
+    parser.feed(patch("fragments/0/results", "APPEND", [{"url": "u"}]) + patch("fragments/0/results/0/url", "SET", "v"))
+    assert second.value == tool | {"status": "DONE"}
+    assert parser.reply.sources == [dsse.Source("v", "title 1"), dsse.Source("u")]

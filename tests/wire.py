@@ -83,3 +83,8 @@ def by_byte(body):
 
 def text_of(deltas):
     return "".join(delta.text for delta in deltas)
+
+
+def spoken(pieces, ending="FINISHED", fragment=answer):
+    """The events of a reply whose one fragment comes in these tokens."""
+    return [snapshot(fragment("")), tokens(""), *map(bare, pieces), status(ending)]

@@ -1,7 +1,5 @@
 """A reply's pages and citation markers, as users see them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

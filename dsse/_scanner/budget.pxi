@@ -9,6 +9,7 @@ cdef enum:
     FRAME_ITEMS = 250_000
     REPLY_ITEMS = 500_000
     STRAY_LINES = 20_000
+    CHARACTERS_AN_ITEM = 32  # of a string that has grown, and so has to be joined to be sent again
     FREE_REWORK = 4_000_000  # characters; each byte of input allows two more
 
 MAX_DEPTH = DEEPEST
@@ -22,8 +23,9 @@ MAX_CITED_CHARACTERS = 16_000_000  # of the URLs that links or `to_dict` repeat 
 MAX_TAGS = 20_000  # that look like the start of tool calls, and are not
 TAG_ITEMS = 4  # what each tag counts that the grammar of tool calls reads
 
-# What a rewrite counts, in items, for each "[" or "<" that has to be looked at again.
-BRACKET_ITEMS = 4
+# What a rewrite counts, in items, for each fragment, result, "[" and "<" that has to be looked at again.
+REWORK_ITEMS = 6
+TURN_ITEMS = 20  # for a token that goes to another text than the one before it
 # A tool's status changes once or twice. Past this, each change counts the tool's items, since it is sent again.
 FREE_TOOL_CHANGES = 3
 

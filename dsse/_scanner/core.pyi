@@ -14,7 +14,6 @@ from dsse._state.paths import Path
 _Node = TypeVar("_Node")
 _Item_co = TypeVar("_Item_co", covariant=True, default=Delta)
 
-BRACKET_ITEMS: Final[int]
 FREE_TOOL_CHANGES: Final[int]
 MAX_CITED_CHARACTERS: Final[int]
 MAX_DEPTH: Final[int]
@@ -27,7 +26,9 @@ MAX_STREAM_BYTES: Final[int]
 MAX_TAGS: Final[int]
 MAX_UNKNOWN_NAMES: Final[int]
 MAX_URL_CHARACTERS: Final[int]
+REWORK_ITEMS: Final[int]
 TAG_ITEMS: Final[int]
+TURN_ITEMS: Final[int]
 
 def plain_copy(node: _Node) -> _Node: ...
 def shallow_copy(fields: dict[str, Any]) -> dict[str, Any]: ...

@@ -35,8 +35,8 @@ cdef object copy_node(object node, int depth):
 
 
 cpdef Py_ssize_t count_items(object node) except -1:
-    """Returns how many values there are in part of the tree."""
-    cdef Py_ssize_t count = 1
+    """Returns what a copy of part of the tree costs, in items."""
+    cdef Py_ssize_t count = 1 + len(node) // CHARACTERS_AN_ITEM if type(node) is Text else 1
     if type(node) is list or type(node) is dict:
         for inner in node.values() if type(node) is dict else node:
             count += count_items(inner)

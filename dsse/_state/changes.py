@@ -1,7 +1,5 @@
 """What a frame did, as values. A message queues them, and the reading stage acts on them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any, Literal
 

@@ -60,6 +60,7 @@ class Index:
         self.fragments: list[Fragment] = []
         self.flat: dict[object, Fragment] = {}
         self.channels: dict[Kind, list[Fragment]] = {THINKING: [], ANSWER: []}
+        self._begun: set[Kind] = set()  # the channels with text before their last fragment
         self.tools: list[Fragment] = []
         self.templates: list[Fragment] = []
         # Positions, in the order in which their results grew or were replaced.
@@ -113,7 +114,10 @@ class Index:
             fragment.text = Text("")
             if content is not None:
                 self.malformed = f"`{key}` is {describe(content)}, not a string"
-        self.channels[fragment.kind].append(fragment)
+        channel = self.channels[fragment.kind]
+        if channel and channel[-1].text:
+            self._begun.add(fragment.kind)
+        channel.append(fragment)
 
     def note_status(self, status: str | None) -> None:
         self.status = status
@@ -133,11 +137,8 @@ class Index:
         return str(fragments[0].text) if len(fragments) == 1 else "".join([str(each.text) for each in fragments])
 
     def has_text(self, channel: Kind) -> bool:
-        if not self.is_withheld:
-            for fragment in reversed(self.channels[channel]):
-                if fragment.text:
-                    return True
-        return False
+        fragments = self.channels[channel]
+        return not self.is_withheld and bool(fragments) and (bool(fragments[-1].text) or channel in self._begun)
 
     def has_markers(self) -> bool:
         """Without a search or a tool, what looks like a citation marker is just text."""

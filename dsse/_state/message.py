@@ -23,9 +23,10 @@ from dsse._names import (
     UNKNOWN,
 )
 from dsse._scanner.core import (
-    BRACKET_ITEMS,
     FREE_TOOL_CHANGES,
     MAX_FRAGMENTS,
+    REWORK_ITEMS,
+    TURN_ITEMS,
     Budget,
     Text,
     count_items,
@@ -52,6 +53,7 @@ class Message:
         self._notes_tools = notes_tools
         self._lent: set[int] = set()  # the id() of each fragment's node whose insides a delta shares
         self._changes_by_position: dict[int, int] = {}
+        self._growing: Fragment | None = None
 
     def take_changes(self) -> list[Change]:
         changes, self.changes = self.changes, []
@@ -63,6 +65,11 @@ class Message:
 
     def report(self, finding: Finding) -> None:
         self.findings.append(finding)
+
+    def count_path(self, path: Path) -> None:
+        """Each step of a path that goes inside a field may make an object."""
+        if not path.is_field:
+            self._budget.spend_items(len(path.steps))
 
     def lend(self, fragment: Fragment) -> dict[str, Any]:
         """Returns the fragment as it is now. The insides are copied only if a later patch would change them."""
@@ -112,6 +119,7 @@ class Message:
         if fragment is not None and type(value) is str and path.is_field and self._ends_its_channel(fragment):
             if op == APPEND or value.startswith(str(fragment.text)):
                 token = value if op == APPEND else value[len(fragment.text) :]
+                self._turn_to(fragment)
                 fragment.text.append(token)
                 fragment.fields[fragment.key] = fragment.text
                 self.changes.append(Growth(fragment, token))
@@ -129,6 +137,12 @@ class Message:
         else:
             raise MisfitError(f"expected text, got {describe(value)}")
         return False
+
+    def _turn_to(self, fragment: Fragment) -> None:
+        """Tokens are free, but going back and forth between two texts makes an encoder open a block for each."""
+        if self._growing is not None and self._growing is not fragment:
+            self._budget.spend_items(TURN_ITEMS)
+        self._growing = fragment
 
     def _ends_its_channel(self, fragment: Fragment) -> bool:
         channel = self.index.channels.get(fragment.kind)
@@ -201,6 +215,7 @@ class Message:
         tree.write(self.root, AT_FRAGMENTS, APPEND, nodes)
         for fragment in index.extend(nodes):
             if fragment.kind == ANSWER or fragment.kind == THINKING:
+                self._growing = fragment
                 self.changes.append(Growth(fragment, str(fragment.text)))
             elif self._notes_tools or fragment.kind != TOOL or fragment is index.fragments[-1]:
                 self.changes.append(fragment)
@@ -251,11 +266,11 @@ class Message:
         # All of it will be compared, and may be sent again.
         texts = [str(fragment.text) for channel in CHANNELS for fragment in index.channels[channel]]
         self._budget.spend_rework(sum(map(len, texts)) + len(index.template() or ""))
-        self._budget.spend_items(len(index.fragments))
+        self._budget.spend_items(REWORK_ITEMS * len(index.fragments))
         if not index.is_withheld:
             brackets = sum([text.count("[") + text.count("<") for text in texts])
             results = sum([len(index.results(position)) for position in index.searches()])
-            self._budget.spend_items(results + BRACKET_ITEMS * brackets)
+            self._budget.spend_items(REWORK_ITEMS * (results + brackets))
 
     def check_size(self) -> None:
         if len(self.index.fragments) > MAX_FRAGMENTS:

@@ -66,6 +66,7 @@ class Scope:
 
     def _mend(self, patch: dict[str, Any], path: Path, op: Any, message: Message) -> Write | None:
         """What the next patch inherits is what this one said, and not what it was taken to mean."""
+        message.count_path(path)
         follows_batch = self.op == BATCH or self.base != ""
         self.path, self.op = path, op
         try:

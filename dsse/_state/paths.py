@@ -54,7 +54,7 @@ class Path:
         self.role = _role(steps, self.position)
         self.is_field = len(steps) <= (2 if self.position is None else 4)  # and not something inside the field
         self.is_beside_text = self.is_field and self.role in (DETAIL, PROGRESS, RESULTS)
-        self.usual_ops = _USUAL_OPS.get(self.role, {})
+        self.usual_ops = _USUAL_OPS.get(self.role, {}) if self.is_field else {}
         self.is_name = self.key in NAME_FIELDS
         self.may_be_alias = self.text == "response/content"  # for the last fragment's, where there are fragments
         # Whether a patch that fails here leaves the text or the ending in doubt.

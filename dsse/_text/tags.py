@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -15,6 +16,7 @@ TagKind = Literal["wrapper", "invoke", "parameter", "call", "bare", "other"]
 
 LONGEST_TAG = 299
 LONGEST_WORD = 64
+_MOST_ATTRIBUTES = 8
 
 # Every repeat that could be tried again is bounded, so that no text makes these slow.
 _BAR, _GAP, _FILLER = f"[{MARK_BARS}]", " {0,8}", f"[{MARK_BARS}_ -]{{0,12}}"
@@ -32,7 +34,15 @@ _MARK_BEGUN = re.compile(
 )
 WORD = re.compile(_WORD)
 MARKED_INVOKE = re.compile(f"{_OPENING}{_MARK}{_GAP}(?:{INVOKE_WORD}[ \t]+)?name|<{_MARK}{_GAP}{INVOKE_WORD}")
-VALUE_END = re.compile(f"{_OPENING}(?:{_MARK}|{_GAP}{PARAMETER_WORD})")  # where one may be
+
+
+def _search_for(words: Collection[str]) -> re.Pattern[str]:
+    """Finds the start of a marked tag, or of one with these words. A look at one character rules out most others."""
+    seconds = re.escape(f"{MARK_BARS} /_-{MARK_WORD[0]}" + "".join(word[0] for word in words))
+    return re.compile(f"<(?=[{seconds}])(?: {{0,8}}/)?(?:{_MARK}|{_GAP}(?:{'|'.join(map(re.escape, words))}))")
+
+
+VALUE_END = _search_for([PARAMETER_WORD])  # where one may be
 
 
 @dataclass(slots=True)
@@ -59,7 +69,7 @@ class TagReader:
         self._kinds: dict[str, TagKind] = dict.fromkeys(WRAPPER_WORDS, "wrapper")
         self._kinds |= dict.fromkeys(call_words, "call")
         self._kinds |= {INVOKE_WORD: "invoke", PARAMETER_WORD: "parameter"}
-        self.head = re.compile(f"{_OPENING}(?:{_MARK}|{_GAP}(?:{'|'.join(map(re.escape, self._kinds))}))")
+        self.head = _search_for(self._kinds)
 
     def read(self, text: str, start: int) -> Tag | None:
         """Returns the tag that starts there. HTML and the like are none."""
@@ -73,7 +83,9 @@ class TagReader:
             return None
         attributes: dict[str, str] = {}
         end = head.end()
-        while attribute := _ATTRIBUTE.match(text, end, limit):
+        for _ in range(_MOST_ATTRIBUTES):
+            if not (attribute := _ATTRIBUTE.match(text, end, limit)):
+                break
             attributes.setdefault(attribute[1], attribute[2] or attribute[3] or attribute[4] or "")
             end = attribute.end()
         close = _CLOSE.match(text, end, limit)

@@ -1,7 +1,5 @@
 """The public face of tool calls."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
