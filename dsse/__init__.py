@@ -19,8 +19,9 @@ from dsse._reply.reply import Reply
 from dsse._rounds import Rounds
 from dsse._scanner.core import AsyncEventStream, AsyncStream, Delta, Event, EventParser, EventStream, Stream
 from dsse._state.changes import Unknown
+from dsse._text.calls import Found, ToolCall
 from dsse._text.markers import Markers
-from dsse._text.tools import Found, ToolCall, Tools
+from dsse._text.tools import Tools
 
 __version__ = "0.1.0"
 

@@ -12,7 +12,7 @@ from dsse._encoding.policy import Ending, Whole
 from dsse._encoding.problems import Problem
 from dsse._scanner.core import Template, dump_line
 from dsse._text.arguments import as_json
-from dsse._text.tools import ToolCall
+from dsse._text.calls import ToolCall
 
 __all__ = ["Encoder", "astream", "body", "error", "stream"]
 

@@ -13,8 +13,8 @@ from dsse._encoding.policy import Ending, Whole
 from dsse._encoding.problems import Problem
 from dsse._scanner.core import Template, dump_line
 from dsse._text.arguments import as_json
+from dsse._text.calls import ToolCall
 from dsse._text.definitions import CUSTOM_INPUT
-from dsse._text.tools import ToolCall
 
 __all__ = ["Encoder", "astream", "body", "error", "stream"]
 

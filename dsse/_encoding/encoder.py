@@ -26,7 +26,7 @@ from dsse._errors import Error
 from dsse._reading.logs import log
 from dsse._reply.reply import Reply
 from dsse._scanner.core import Delta, Template, TokenWriter, dump_line
-from dsse._text.tools import ToolCall
+from dsse._text.calls import ToolCall
 
 Channel = Literal["text", "thinking"]
 TOKEN = "\0"  # stands for the token in a template

@@ -10,8 +10,8 @@ from typing import Any, Literal
 from dsse._reply.outcome import is_paused
 from dsse._reply.reply import Reply, record_of
 from dsse._text.arguments import as_json
+from dsse._text.calls import ToolCall
 from dsse._text.markers import Markers
-from dsse._text.tools import ToolCall
 from dsse._text.visible import visible_thinking
 
 Thinking = Literal["field", "tags", "omit"]

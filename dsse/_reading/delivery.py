@@ -12,7 +12,7 @@ from dsse._scanner.core import HotPath, Outbox
 from dsse._state.changes import Change, Growth
 from dsse._state.fragments import Fragment
 from dsse._state.message import Message
-from dsse._text.tools import ToolCall
+from dsse._text.calls import ToolCall
 from dsse._text.visible import Sieves
 
 DeltaKind = Literal[

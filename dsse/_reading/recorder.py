@@ -16,7 +16,7 @@ from dsse._state.changes import Unknown
 from dsse._state.events import Failure
 from dsse._state.message import Message
 from dsse._state.tree import id_in
-from dsse._text.tools import Sifted
+from dsse._text.calls import Sifted
 
 
 class Recorder:

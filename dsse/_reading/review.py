@@ -8,7 +8,8 @@ from dsse._errors import LimitError
 from dsse._names import ANSWER, MARKER_OPENINGS, THINKING
 from dsse._scanner.core import MAX_MARKERS, Budget
 from dsse._state.fragments import CHANNELS, Index
-from dsse._text.tools import Sifted, ToolCall, Tools, sift
+from dsse._text.calls import Sifted, ToolCall
+from dsse._text.tools import Tools, sift
 
 ROOM_FOR_MARKERS = MAX_MARKERS * min(map(len, MARKER_OPENINGS))  # less input cannot hold too many
 
@@ -47,7 +48,7 @@ def _calls_in(index: Index, tools: Tools, budget: Budget) -> Sifted:
     if answer and not answer.isspace():
         return sift(tools, answer, budget)
     sifted = sift(tools, index.text(THINKING), budget)
-    return sifted if sifted.ends_with_its_only_block else Sifted(answer)
+    return sifted if sifted.ends_with_its_only_block else Sifted(answer, [])
 
 
 def are_same(calls: list[ToolCall], others: list[ToolCall]) -> bool:

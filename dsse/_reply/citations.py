@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from dsse._names import ANSWER, MARKER_OPENINGS
-from dsse._scanner.core import Sieve
+from dsse._names import ANSWER
 from dsse._state.fragments import Index
 from dsse._state.pages import Library
 from dsse._state.tree import string_in
 from dsse._text.markers import Resolver
-from dsse._text.tools import Tools, lookout_for
+from dsse._text.tools import Tools, answer_sieve
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +48,7 @@ def citations_in(index: Index, tools: Tools | None) -> list[Citation]:
         found.append(Citation(marker, end - len(marker), end, shared[id(pages)]))
         return ""
 
-    sieve = Sieve(MARKER_OPENINGS, None if tools is None else lookout_for(tools))
+    sieve = answer_sieve(tools)
     sieve.replace_markers(note)
     sieve.flush(index.text(ANSWER))
     return found

@@ -12,7 +12,8 @@ from dsse._state.events import Failure
 from dsse._state.fragments import Index
 from dsse._state.message import Message
 from dsse._state.tree import id_in
-from dsse._text.tools import ToolCall, Tools
+from dsse._text.calls import ToolCall
+from dsse._text.tools import Tools
 
 NO_MESSAGE: Message = Message({}, Budget())  # before the first snapshot or patch; never written to
 

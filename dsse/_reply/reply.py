@@ -12,8 +12,8 @@ from dsse._reply.record import Record
 from dsse._reply.storage import restore, store
 from dsse._scanner.core import MAX_CITED_CHARACTERS, plain_copy
 from dsse._state.changes import Unknown
+from dsse._text.calls import ToolCall
 from dsse._text.markers import Markers, check_markers
-from dsse._text.tools import ToolCall
 from dsse._text.visible import visible_answer
 
 _PLAIN_FIELDS = (

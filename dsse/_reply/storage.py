@@ -11,7 +11,8 @@ from dsse._state.changes import Unknown
 from dsse._state.events import Failure
 from dsse._state.fragments import Index
 from dsse._state.message import Message
-from dsse._text.tools import ToolCall, restored_tools, stored_tools
+from dsse._text.calls import ToolCall
+from dsse._text.tools import restored_tools, stored_tools
 
 VERSION = 2
 _PLAIN_FIELDS = ("ready_id", "ready_parent_id", "title", "hints", "ended", "closed", "next_request", "refused")

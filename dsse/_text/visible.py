@@ -7,7 +7,7 @@ from dsse._scanner.core import Sieve
 from dsse._state.fragments import Fragment, Index
 from dsse._text.links import Links
 from dsse._text.markers import Linker, Markers, remove
-from dsse._text.tools import Tools, lookout_for
+from dsse._text.tools import Tools, answer_sieve
 
 
 class Sieves:
@@ -34,7 +34,7 @@ class Sieves:
                 self.thinking, self._thinking_position = _stripping_sieve(), fragment.position
             return self.thinking
         if self._answer is None:
-            self._answer = Sieve(MARKER_OPENINGS, None if self._tools is None else lookout_for(self._tools))
+            self._answer = answer_sieve(self._tools)
         if marked is not self._marked:
             self._marked = marked
             replace = Linker(index, self._links).replace if self._markers == "link" else remove
