@@ -20,6 +20,7 @@ cdef class SyncPump(Pump):
     cdef inline object read_round(self):
         """Returns the next item, or None at the end of the round."""
         cdef PyObject* chunk
+        cdef bint has_raised = True
         self.scanner.enter()
         try:
             while self.needs_chunk():
@@ -30,9 +31,12 @@ cdef class SyncPump(Pump):
                     owned = <object>chunk
                     Py_XDECREF(chunk)
                     self.take(owned)
+            has_raised = False
             return self.next_item() if self.has_item() else None
         finally:
             self.scanner.busy = False
+            if has_raised and self.stage == DRAINING:
+                self.close_source()
 
     cdef int change_stage(self) except -1:
         if self.stage == UNSTARTED:
@@ -42,19 +46,14 @@ cdef class SyncPump(Pump):
     cdef int stop_at_pending(self) except -1:
         try:
             raise_pending()
-        except Exception as error:
-            return self.stop_reading(error)
         except BaseException as error:
-            try:
-                self.stop_reading(error)
-            finally:
-                self.close_source()
+            return self.stop_reading(error)
         return self.stop_reading(None)
 
     cdef int next_round(self) except -1:
         if self.may_ask():
-            self.close_chunks()
             try:
+                self.close_chunks()
                 if self.took_round(next(self.rounds, None), None):
                     return True
             except Exception as error:
@@ -127,12 +126,17 @@ cdef class AsyncPump(Pump):
 
     async def _next_round(self):
         if self.may_ask():
-            await self._close_chunks()
             try:
+                await self._close_chunks()
                 if self.took_round(await next_awaitable(self.rounds, None), None):
                     return True
             except Exception as error:
                 self.took_round(None, error)
+            except GeneratorExit:
+                raise
+            except BaseException:
+                await self._close_source()
+                raise
         await self._close_source()
         return False
 
