@@ -8,7 +8,7 @@ from typing import Any
 from dsse._encoding.encoder import TOKEN, BaseEncoder, Channel, template_of
 from dsse._encoding.functions import Functions
 from dsse._encoding.openai_errors import error_object
-from dsse._encoding.policy import Ending, Whole
+from dsse._encoding.policy import Ending, Whole, free_text
 from dsse._encoding.problems import Problem
 from dsse._scanner.core import Template, dump_line
 from dsse._text.arguments import as_json
@@ -59,7 +59,7 @@ class Encoder(BaseEncoder):
         if whole.thinking:
             message["reasoning_content"] = whole.thinking
         if whole.calls:
-            message["tool_calls"] = list(map(_function_call, whole.calls))
+            message["tool_calls"] = [_custom_call(c) if c.is_custom else _function_call(c) for c in whole.calls]
         choice = {"message": message, "finish_reason": _FINISH_REASONS[whole.ending]}
         return self._envelope("chat.completion", choice, usage)
 
@@ -74,6 +74,11 @@ def _event(payload: dict[str, Any]) -> bytes:
 
 def _function_call(call: ToolCall) -> dict[str, Any]:
     return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": as_json(call.arguments)}}
+
+
+def _custom_call(call: ToolCall) -> dict[str, Any]:
+    """Only a whole body can hold one: the calls in a chunk are all functions."""
+    return {"id": call.id, "type": "custom", "custom": {"name": call.name, "input": free_text(call)}}
 
 
 _functions = Functions(Encoder)

@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 from dsse._encoding.encoder import TOKEN, BaseEncoder, Channel, named_event
 from dsse._encoding.functions import Functions
 from dsse._encoding.openai_errors import error_object
-from dsse._encoding.policy import Ending, Whole
+from dsse._encoding.policy import Ending, Whole, free_text
 from dsse._encoding.problems import Problem
 from dsse._scanner.core import Template, dump_line
 from dsse._text.arguments import as_json
 from dsse._text.calls import ToolCall
-from dsse._text.definitions import CUSTOM_INPUT
 
 __all__ = ["Encoder", "astream", "body", "error", "stream"]
 
@@ -79,7 +78,7 @@ class Encoder(BaseEncoder):
         item = {"call_id": call.id, "name": call.name, "status": "completed"}
         item |= {} if call.namespace is None else {"namespace": call.namespace}
         if call.is_custom:
-            return {"id": self._item_id("ctc"), "type": "custom_tool_call", **item, "input": _free_text(call)}
+            return {"id": self._item_id("ctc"), "type": "custom_tool_call", **item, "input": free_text(call)}
         return {"id": self._item_id("fc"), "type": "function_call", **item, "arguments": as_json(call.arguments)}
 
     def _added(self, item: Item) -> bytes:
@@ -119,7 +118,8 @@ class Encoder(BaseEncoder):
         key, name = ("input", "custom_tool_call_input") if call.is_custom else ("arguments", "function_call_arguments")
         events = self._added(item | {key: "", "status": "in_progress"})
         events += self._event(f"{name}.delta", **self._place(item), delta=item[key])
-        events += self._event(f"{name}.done", **self._place(item), name=call.name, **{key: item[key]})
+        named = {} if call.is_custom else {"name": call.name}  # version 2 of the SDK requires it
+        events += self._event(f"{name}.done", **self._place(item), **named, **{key: item[key]})
         return events + self._done(item)
 
     def _finish(self, ending: Ending, refusal: str | None, usage: Mapping[str, Any] | None) -> bytes:
@@ -167,18 +167,12 @@ def _part(channel: Channel, text: str) -> dict[str, Any]:
     return {"type": "output_text", "text": text, "annotations": [], "logprobs": []}
 
 
-def _free_text(call: ToolCall) -> str:
-    """Anything but the one parameter that a custom tool has goes out as JSON, for the client to complain of."""
-    text = call.arguments.get(CUSTOM_INPUT)
-    return text if isinstance(text, str) and len(call.arguments) == 1 else as_json(call.arguments)
-
-
 def _usage(usage: Mapping[str, Any] | None) -> dict[str, Any]:
     """The clients need every one of these fields."""
     counts: dict[str, Any] = {"input_tokens": 0, "output_tokens": 0, **(usage or {})}
     counts.setdefault("total_tokens", counts["input_tokens"] + counts["output_tokens"])
-    input_details = {"cached_tokens": 0, "cache_write_tokens": 0, **counts.get("input_tokens_details", {})}
-    output_details = {"reasoning_tokens": 0, **counts.get("output_tokens_details", {})}
+    input_details = {"cached_tokens": 0, "cache_write_tokens": 0, **(counts.get("input_tokens_details") or {})}
+    output_details = {"reasoning_tokens": 0, **(counts.get("output_tokens_details") or {})}
     return counts | {"input_tokens_details": input_details, "output_tokens_details": output_details}
 
 

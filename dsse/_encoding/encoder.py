@@ -18,11 +18,11 @@ from dsse._encoding.policy import (
     as_arguments,
     check_thinking,
     ending_of,
+    error_of,
     usage_of,
     without_closing_tag,
 )
 from dsse._encoding.problems import RETRACTED, Problem, problem_of
-from dsse._errors import Error
 from dsse._reading.logs import log
 from dsse._reply.reply import Reply
 from dsse._scanner.core import Delta, Template, TokenWriter, dump_line
@@ -86,8 +86,10 @@ class BaseEncoder(TokenWriter):
         # Agents run a call as soon as they see it, so these have waited until nothing more can go wrong.
         calls = self._found_calls if reply.outcome == "finished" else []
         ending = ending_of(reply, has_calls=bool(calls or self._calls_sent), stopped=stopped)
-        if error is not None or ending is None:
-            return self._fail(problem_of(error or reply.error or Error()))
+        if error is not None:
+            return self._fail(problem_of(error))
+        if ending is None:
+            return self._fail(problem_of(error_of(reply)))
         if self._retracted and ending != "filtered":
             return self._fail(RETRACTED)
         counts = usage_of(self._usage if usage is None else usage, reply)
@@ -96,8 +98,9 @@ class BaseEncoder(TokenWriter):
         else:
             closing = b"".join(map(self._send_call, calls)) + self._close_tags()
             closing += self._switch(None, is_whole=ending != "paused")
+        closing += self._finish(ending, reply.refusal, counts)  # if this raises, an error event can still follow
         self._stop()
-        return closing + self._finish(ending, reply.refusal, counts)
+        return closing
 
     def _encode(self, delta: Delta) -> bytes:
         """Takes every delta but the next token of the open channel."""
@@ -175,15 +178,16 @@ class BaseEncoder(TokenWriter):
         self._ended = True
         self._repeat("")
 
-    def _conclude(self, reply: Reply, error: Exception | None) -> bytes:
-        """Ends a stream. Until something is sent, a failure is raised, so that a proxy can still set its status."""
-        if not self._started:
-            if error is not None:
-                raise error
-            if ending_of(reply) is None:
-                reply.check()
-        if error is not None:  # the client gets only its type
-            log("warning", "the source failed in the middle of a reply: %r", error)
+    def _conclude(self, reply: Reply, error: Exception | None, drop: Exception | None = None) -> bytes:
+        """Ends a stream. Until something is sent, a failure is raised, so that a proxy can still set its status.
+
+        `error` is the source's. `drop` is the last of its errors that another round was meant to make up for.
+        """
+        if error is not None or ending_of(reply) is None:
+            if not self._started:
+                raise error_of(reply) if error is None else error
+            if (cause := drop if error is None else error) is not None:  # the client is not told what it says
+                log("warning", "the source failed in the middle of a reply: %r", cause)
         return self.end(reply, error=error)
 
     # What a format provides.

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, cast
 
+from dsse._errors import Error
 from dsse._reply.outcome import is_paused
 from dsse._reply.reply import Reply, record_of
 from dsse._text.arguments import as_json
 from dsse._text.calls import ToolCall
+from dsse._text.definitions import CUSTOM_INPUT
 from dsse._text.markers import Markers
 from dsse._text.visible import visible_thinking
 
@@ -54,13 +56,18 @@ def ending_of(reply: Reply, *, has_calls: bool = False, stopped: bool = False) -
     return "paused" if outcome == "incomplete" and is_paused(record_of(reply)) else None
 
 
+def error_of(reply: Reply) -> Error:
+    """Every reply that has no ending has an error."""
+    return cast(Error, reply.error)
+
+
 def usage_of(usage: Usage, reply: Reply) -> Mapping[str, Any] | None:
     return usage(reply) if callable(usage) else usage
 
 
 def as_call(given: GivenCall) -> ToolCall:
     if isinstance(given, ToolCall):
-        return given
+        return replace(given, arguments=as_arguments(given.arguments, given.name))
     call_id, name, arguments = given
     return ToolCall(call_id, name, as_arguments(arguments, name))
 
@@ -68,19 +75,25 @@ def as_call(given: GivenCall) -> ToolCall:
 def as_arguments(given: Arguments, name: str) -> dict[str, Any]:
     try:
         arguments = json.loads(given or "{}") if isinstance(given, str) else given
-        as_json(arguments)
-    except (TypeError, ValueError) as error:
+        as_json(arguments).encode()  # no client could be sent NaN, or half a surrogate pair
+    except (TypeError, ValueError, RecursionError) as error:
         raise ValueError(f"the arguments of {name!r:.80} are not valid JSON: {error}") from None
     if not isinstance(arguments, dict):
         raise ValueError(f"the arguments of {name!r:.80} must be a JSON object, not {given!r:.80}")
     return arguments
 
 
+def free_text(call: ToolCall) -> str:
+    """Anything but the one parameter that a custom tool has goes out as JSON, for the client to complain of."""
+    text = call.arguments.get(CUSTOM_INPUT)
+    return text if isinstance(text, str) and len(call.arguments) == 1 else as_json(call.arguments)
+
+
 def whole_of(reply: Reply, markers: Markers, thinking: Thinking, given: Iterable[GivenCall], text: str | None) -> Whole:
     calls = tuple(map(as_call, given)) or tuple(reply.tool_calls)
     ending = ending_of(reply, has_calls=bool(calls))
     if ending is None:
-        raise reply.error  # type: ignore[misc]  # every such outcome has one
+        raise error_of(reply)
     if text is None:
         text = reply.render(markers)
     if ending == "filtered":
