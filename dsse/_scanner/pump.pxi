@@ -176,7 +176,7 @@ cdef class Pump:
             error = None
         try:
             if self.writer is not None:
-                return self.writer._conclude(self.scanner.reply, error)
+                return self.writer._conclude(self.scanner.reply, error, drop)
             if error is not None:
                 raise error
             if self.check:
