@@ -15,9 +15,10 @@ from starlette.types import Receive, Scope, Send
 
 from dsse._encoding.asgi import Client
 from dsse._encoding.functions import Options
-from dsse._errors import Error
+from dsse._encoding.policy import ending_of
+from dsse._errors import Error, IncompleteError
 from dsse._inputs import AsyncSource
-from dsse._parser import async_stream
+from dsse._parser import Parser, async_stream
 from dsse._reading.logs import log
 from dsse._reply.reply import Reply
 from dsse._rounds import Rounds, aclose, aenter
@@ -59,54 +60,59 @@ class ReplyResponse(Response):
                 if not isinstance(self._source, Request):  # whose body comes through `receive`
                     tasks.start_soon(client.watch, receive)
                 if self._is_streamed and self._options.keepalive is not None:
-                    tasks.start_soon(self._keep_alive, client, self._options.keepalive)
+                    tasks.start_soon(client.keep_alive, self._options.keepalive, self._options.encoder.ping)
                 await self._relay(client)
                 tasks.cancel_scope.cancel()
         finally:
             with anyio.CancelScope(shield=True):
-                if not isinstance(self._source, Rounds):
-                    await aclose(self._source)
-                if self.background is not None:
-                    await self.background()
+                await self._clean_up()
 
     async def _relay(self, client: Client) -> None:
-        options = self._options
-        reply: Reply | None = None
+        try:
+            parser = self._options.parser(wants_deltas=self._is_streamed)
+        except DefinitionError as error:
+            await self._refuse(client, error)
+            return
+        try:
+            await self._read(parser, client)
+            if not self._is_streamed:
+                await client.answer(JSONResponse(self._options.body(parser.reply), self.status_code))
+        except Exception as error:
+            if (foreign := error.__cause__ if isinstance(error, Error) else error) is not None:
+                log("warning", "the reply failed: %r", foreign)
+            if client.has_started:
+                await client.write(self._options.encoder.end(parser.reply, error=error))
+            else:
+                await self._refuse(client, error)
+        await client.end()
+
+    async def _read(self, parser: Parser, client: Client) -> None:
+        writer = self._options.encoder if self._is_streamed else None  # with no keepalive: the clock sends the pings
         with anyio.CancelScope() as closing:
+            source = _closed_under(closing, self._source) if isinstance(self._source, Rounds) else self._source
+            chunks = async_stream(parser, source, lines=self._options.lines, closes=True, writer=writer)
             try:
-                parser = options.parser(wants_deltas=self._is_streamed)
-                reply = parser.reply
-                source = _closed_under(closing, self._source) if isinstance(self._source, Rounds) else self._source
-                writer = options.encoder if self._is_streamed else None  # with no keepalive: the clock sends the pings
-                chunks = async_stream(parser, source, lines=options.lines, check=False, closes=True, writer=writer)
-                try:
-                    async for chunk in chunks:
-                        await client.write(chunk)
-                finally:
-                    closing.shield = True
-                    await chunks.aclose()
-                    closing.shield = False
-                if not self._is_streamed:
-                    await client.answer(JSONResponse(options.body(reply), self.status_code))
-            except Exception as error:
-                await self._fail(client, error, reply)
-            await client.end()
+                async for chunk in chunks:
+                    await client.write(chunk)
+            except IncompleteError:
+                if ending_of(parser.reply) is None:  # a paused reply has a body
+                    raise
+            finally:
+                closing.shield = True
+                await chunks.aclose()
 
-    async def _fail(self, client: Client, error: Exception, reply: Reply | None) -> None:
-        foreign = error.__cause__ if isinstance(error, Error) else error
-        if foreign is not None and not isinstance(foreign, DefinitionError):
-            log("warning", "the reply failed: %r", foreign)
-        if client.has_started and reply is not None:
-            await client.write(self._options.encoder.end(reply, error=error))
-        else:
-            status, headers, body = self._api.error(error)
-            await client.answer(JSONResponse(body, status, headers))
+    async def _refuse(self, client: Client, error: Exception) -> None:
+        status, headers, body = self._api.error(error)
+        await client.answer(JSONResponse(body, status, headers))
 
-    async def _keep_alive(self, client: Client, seconds: float) -> None:
-        while True:
-            await anyio.sleep_until(max(client.last_write + seconds, anyio.current_time() + seconds / 100))
-            if client.is_idle_for(seconds):
-                await client.write(self._options.encoder.ping())
+    async def _clean_up(self) -> None:
+        try:
+            await aclose(self._source)  # `Rounds` has nothing to close by now
+        except Exception as error:  # the client has its answer
+            log("warning", "closing the source failed: %r", error)
+        finally:
+            if self.background is not None:
+                await self.background()
 
 
 def _closed_under(closing: anyio.CancelScope, rounds: Rounds) -> Rounds:

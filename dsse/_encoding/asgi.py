@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import anyio
 from starlette.responses import Response
 from starlette.types import Receive, Send
 
+_SHORTEST_WAIT = 0.01  # seconds between pings, so that `keepalive=0` is no flood
 _STREAM_HEADERS = {
     "content-type": "text/event-stream; charset=utf-8",
     "cache-control": "no-cache",
@@ -25,15 +27,20 @@ class Client:
         self._lock = anyio.Lock(fast_acquire=True)
         self._is_done = False
         self.has_started = False
-        self.last_write = anyio.current_time()
+        self._last_write = anyio.current_time()
 
     async def watch(self, receive: Receive) -> None:
         while (await receive())["type"] != "http.disconnect":
             await anyio.lowlevel.checkpoint()
         self._work.cancel()
 
-    def is_idle_for(self, seconds: float) -> bool:
-        return not self._is_done and not self._lock.locked() and anyio.current_time() - self.last_write >= seconds
+    async def keep_alive(self, seconds: float, ping: Callable[[], bytes]) -> None:
+        """A ping is made only when it can go out at once, so that it keeps its place among the events."""
+        while not self._is_done:
+            wait = seconds if self._lock.locked() else self._last_write + seconds - anyio.current_time()
+            if wait <= 0 and not self._lock.locked():
+                await self.write(ping())
+            await anyio.sleep(max(wait, _SHORTEST_WAIT))
 
     async def write(self, chunk: bytes) -> None:
         async with self._lock:
@@ -42,7 +49,7 @@ class Client:
                     self._response.headers.setdefault(name, value)
                 await self._start(self._response.status_code, self._response.raw_headers)
             await self._try(type="http.response.body", body=chunk, more_body=True)
-            self.last_write = anyio.current_time()
+            self._last_write = anyio.current_time()
 
     async def answer(self, whole: Response) -> None:
         self._is_done = True
