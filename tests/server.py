@@ -1,5 +1,6 @@
 """A real HTTP server on loopback that can hold back, compress and drop its responses."""
 
+import select
 import socket
 import socketserver
 import threading
@@ -12,6 +13,7 @@ from http.server import BaseHTTPRequestHandler
 PATIENCE = 10  # seconds; only a failing test waits this long
 GATE = object()  # as a piece: wait here until the test opens the gate
 PAUSE = object()  # as a piece: let the client read what came before on its own
+HOLD = object()  # as a piece: send no more, and wait for the client to hang up
 
 
 @dataclass
@@ -24,6 +26,7 @@ class Script:
     drop: bool = False
     content_type: str = "text/event-stream"
     keep_alive: bool = False
+    before_head: object = None  # GATE or HOLD
 
     @property
     def is_chunked(self):
@@ -39,8 +42,9 @@ class Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_POST(self):
-        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.requests.append((self.path, self.rfile.read(int(self.headers.get("Content-Length", 0)))))
         script = self.server.scripts.pop(0)
+        self.wait_at(script.before_head)
         pieces = compress(script.pieces) if script.gzip else script.pieces
         self.send_response(script.status)
         self.send_header("Content-Type", script.content_type)
@@ -59,12 +63,21 @@ class Handler(BaseHTTPRequestHandler):
 
     do_GET = do_POST
 
+    def wait_at(self, piece):
+        if piece is GATE:
+            self.server.gave_up |= not self.server.gate.wait(PATIENCE)
+        elif piece is PAUSE:
+            time.sleep(0.02)
+        elif piece is HOLD:
+            self.server.holding.set()
+            if select.select([self.connection], [], [], PATIENCE)[0]:
+                self.server.hung_up.set()
+            raise ConnectionAbortedError
+
     def send_body(self, pieces, script):
         for piece in pieces:
-            if piece is GATE:
-                self.server.gave_up |= not self.server.gate.wait(PATIENCE)
-            elif piece is PAUSE:
-                time.sleep(0.02)
+            if piece in (GATE, PAUSE, HOLD):
+                self.wait_at(piece)
             elif piece:
                 self.wfile.write(b"%x\r\n%s\r\n" % (len(piece), piece) if script.framing == "chunked" else piece)
         if script.drop:
@@ -92,13 +105,18 @@ class Server(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_address[1]}/"
         self.scripts = []
-        self.gate = threading.Event()
+        self.requests = []  # the path and the body of each
+        self.gate, self.holding, self.hung_up = threading.Event(), threading.Event(), threading.Event()
         self.gave_up = False  # the client had not reacted to what came before the gate
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
 
     def answer(self, *pieces, **options):
         self.scripts.append(Script(pieces, **options))
         return self.url
+
+    @property
+    def paths(self):
+        return [path.lstrip("/") for path, _ in self.requests]
 
     def __exit__(self, *exc_info):
         self.gate.set()
