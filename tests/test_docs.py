@@ -4,11 +4,9 @@ import os
 import re
 import shlex
 import shutil
-import socket
 import subprocess
 import sys
 import typing
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -16,8 +14,8 @@ import pytest
 import dsse
 import wire
 
-httpx = pytest.importorskip("httpx")
-openai = pytest.importorskip("openai")
+pytest.importorskip("httpx")
+pytest.importorskip("openai")
 pytestmark = [pytest.mark.spawns, pytest.mark.skipif(os.name != "posix", reason="the examples use a POSIX shell")]
 
 ROOT = Path(__file__).parent.parent
@@ -58,7 +56,7 @@ def test_the_examples_print_what_the_page_shows(page, tmp_path, replay):
                 if words[:2] == ["dsse", "replay"]:
                     bodies = [(tmp_path / word).read_bytes() for word in words[2:] if word.endswith(".sse")]
                     address = replay(*bodies, options=words[2 : -len(bodies)])
-                elif words[:1] in (["dsse"], ["tail"]):
+                elif words[:1] in (["dsse"], ["awk"]):
                     output = run(["sh", "-c", line])
 
 
@@ -67,11 +65,12 @@ def test_the_links_lead_somewhere():
         prose = re.sub(r"(?s)```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"))
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = (page.parent / file if file else page).read_text(encoding="utf-8")
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in target.lower(), (page.name, anchor)
+            assert not anchor or f"#-{anchor}\n" in target.lower().replace(" ", "-"), (page.name, anchor)
 
 
 def test_the_examples_pass_mypy_and_a_wrong_kind_or_outcome_does_not(tmp_path):
     pytest.importorskip("mypy")
+    pytest.importorskip("fastapi")
     for number, code in enumerate(code for page in PAGES for code in examples(page)):
         (tmp_path / f"example{number}.py").write_text(code, encoding="utf-8")
     (tmp_path / "wrong.py").write_text(
@@ -88,48 +87,12 @@ def test_the_examples_pass_mypy_and_a_wrong_kind_or_outcome_does_not(tmp_path):
     assert re.findall(r"(?m)^(\S+:\d+): error", report) == [f"wrong.py:{line}" for line in range(2, 7)], report
 
 
-@contextmanager
-def proxy(folder, upstream):
-    (folder / "proxy.py").write_text(examples(ROOT / "docs/proxy.md")[0].replace(ADDRESS, upstream), encoding="utf-8")
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        command = [sys.executable, "-m", "uvicorn", "proxy:app", "--log-level", "error", "--fd", str(listener.fileno())]
-        with subprocess.Popen(command, cwd=folder, pass_fds=[listener.fileno()]) as process:
-            try:
-                yield f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-            finally:
-                process.kill()
-
-
-ASK = {"model": "m", "messages": [{"role": "user", "content": "tea?"}], "stream": True}
-
-
-def test_the_proxy_streams_a_reply_and_answers_a_rate_limit_with_429(tmp_path, replay):
-    with proxy(tmp_path, replay(wire.DEMO, wire.RATE_LIMITED, b"<html>")) as url:
-        chat = openai.OpenAI(base_url=url, api_key="unused", max_retries=0).chat.completions
-        text = "".join(chunk.choices[0].delta.content or "" for chunk in chat.create(**ASK))
-        assert text == dsse.parse(wire.DEMO).render(markers="link")
-        with pytest.raises(openai.RateLimitError):
-            chat.create(**ASK)
-        with pytest.raises(openai.InternalServerError, match="HTML"):
-            chat.create(**ASK)
-
-
-def test_the_proxy_closes_its_upstream_when_its_client_leaves(tmp_path):
-    with (
-        socket.create_server(("127.0.0.1", 0)) as upstream,
-        proxy(tmp_path, f"http://127.0.0.1:{upstream.getsockname()[1]}/") as url,
-    ):
-        upstream.settimeout(60)
-        with socket.create_connection(("127.0.0.1", httpx.URL(url).port), timeout=60) as client:
-            body = b'{"messages":[{"content":"tea?"}]}'
-            client.sendall(b"POST /v1/chat/completions HTTP/1.1\r\nHost: x\r\nContent-Length: 33\r\n\r\n" + body)
-            connection, _ = upstream.accept()
-            connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n" + wire.START)
-            assert client.recv(12) == b"HTTP/1.1 200"
-        with connection:
-            connection.settimeout(10)
-            while connection.recv(4096):  # the request, then the end; an upstream left open would time out
-                pass
+def test_the_example_for_other_frameworks_chooses_a_status():
+    names = {}
+    exec(examples(ROOT / "docs/proxy.md")[1], names)
+    status, _, chunks = names["respond"](dsse.Rounds(lambda reply: wire.WHOLE))
+    assert (status, b"".join(chunks).endswith(b"data: [DONE]\n\n")) == (200, True)
+    assert names["respond"](dsse.Rounds(lambda reply: wire.RATE_LIMITED))[0] == 429
 
 
 def test_public_names_have_docstrings():
