@@ -1,5 +1,6 @@
 """Runs the examples of the manual as a reader would, and compares what they print with what it shows."""
 
+import io
 import os
 import re
 import shlex
@@ -87,12 +88,15 @@ def test_the_examples_pass_mypy_and_a_wrong_kind_or_outcome_does_not(tmp_path):
     assert re.findall(r"(?m)^(\S+:\d+): error", report) == [f"wrong.py:{line}" for line in range(2, 7)], report
 
 
-def test_the_example_for_other_frameworks_chooses_a_status():
+def test_the_example_for_other_frameworks_chooses_a_status_and_closes_the_upstream():
     names = {}
     exec(examples(ROOT / "docs/proxy.md")[1], names)
     status, _, chunks = names["respond"](dsse.Rounds(lambda reply: wire.WHOLE))
     assert (status, b"".join(chunks).endswith(b"data: [DONE]\n\n")) == (200, True)
     assert names["respond"](dsse.Rounds(lambda reply: wire.RATE_LIMITED))[0] == 429
+    upstream = io.BytesIO(wire.WHOLE)
+    assert names["respond"](dsse.Rounds(lambda reply: upstream))[0] == 200
+    assert upstream.closed
 
 
 def test_public_names_have_docstrings():
