@@ -17,8 +17,8 @@ test: .venv/installed .venv/group-test
 	$(BIN)/pytest $(ARGS)
 
 test-clients: .venv/installed .venv/clients-niquests/installed .venv/clients-old-urllib3/installed
-	.venv/clients-niquests/bin/python -m pytest tests/test_clients.py $(ARGS)
-	.venv/clients-old-urllib3/bin/python -m pytest tests/test_clients.py $(ARGS)
+	.venv/clients-niquests/bin/python -m pytest tests/test_clients.py tests/test_rounds_clients.py $(ARGS)
+	.venv/clients-old-urllib3/bin/python -m pytest tests/test_clients.py tests/test_rounds_clients.py $(ARGS)
 
 lint: .venv/installed .venv/group-lint
 	$(BIN)/ruff check .

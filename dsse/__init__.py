@@ -23,7 +23,7 @@ from dsse._text.calls import Found, ToolCall
 from dsse._text.markers import Markers
 from dsse._text.tools import Tools
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AsyncEventStream",
