@@ -106,3 +106,9 @@ def test_public_names_have_docstrings():
             assert public.__doc__ or typing.get_origin(public) is typing.Literal, name
             for member in dir(public) if name in ("Parser", "Reply", "EventParser", "Stream", "Encoder") else ():
                 assert member.startswith("_") or getattr(public, member).__doc__, (name, member)
+
+
+@pytest.mark.parametrize("page", ROOT.glob("README*.md"), ids=lambda page: page.name)
+def test_the_wire_in_the_readme_becomes_what_it_says(page):
+    reply = dsse.parse(dict(blocks(page))["sse"])
+    assert f'`"{reply.text}"`' in page.read_text(encoding="utf-8")

@@ -19,6 +19,7 @@ from dsse._reply.reply import Reply
 from dsse._scanner.core import Budget, EndOfReply, Outbox
 from dsse._state import events
 from dsse._state.changes import Finding, Lost, Unknown
+from dsse._state.costs import check_size
 from dsse._state.events import Failure
 from dsse._state.message import Message
 from dsse._state.patches import Scope
@@ -201,7 +202,7 @@ class Reader:
 
     def _snapshot(self, root: Frame) -> None:
         message = Message(root, self._budget, self._outbox.collecting)
-        message.check_size()
+        check_size(message.index)
         if self._has_snapshot:
             check_same_id(self._record, message.index.response.get("message_id"))
             check_same_text(self._record, self._delivery.sent_text(), message.index)

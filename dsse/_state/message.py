@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from dsse._errors import LimitError
 from dsse._names import (
     ANSWER,
     APPEND,
@@ -24,8 +23,6 @@ from dsse._names import (
 )
 from dsse._scanner.core import (
     FREE_TOOL_CHANGES,
-    MAX_FRAGMENTS,
-    REWORK_ITEMS,
     TURN_ITEMS,
     Budget,
     Text,
@@ -35,7 +32,8 @@ from dsse._scanner.core import (
 )
 from dsse._state import tree
 from dsse._state.changes import Change, Finding, Growth, Lost, Unknown
-from dsse._state.fragments import CHANNELS, FLAT, Fragment, Index, is_filtered
+from dsse._state.costs import check_size, count_rewrite
+from dsse._state.fragments import FLAT, Fragment, Index, is_filtered
 from dsse._state.paths import AT_FRAGMENTS, AT_RESPONSE, Path
 from dsse._state.tree import MisfitError, describe
 
@@ -223,7 +221,7 @@ class Message:
             self._index_again()
         elif index.malformed:
             self.report(Lost(index.malformed))
-        self.check_size()
+        check_size(index)
 
     def _write_root(self, op: str, value: Any) -> None:
         """Only a snapshot may replace the root. Other objects add their keys to it."""
@@ -262,19 +260,7 @@ class Message:
         self.changes.append("rewrite")
         if index.malformed:
             self.report(Lost(index.malformed))
-        self.check_size()
-        # All of it will be compared, and may be sent again.
-        texts = [str(fragment.text) for channel in CHANNELS for fragment in index.channels[channel]]
-        self._budget.spend_rework(sum(map(len, texts)) + len(index.template() or ""))
-        self._budget.spend_items(REWORK_ITEMS * len(index.fragments))
-        if not index.is_withheld:
-            brackets = sum([text.count("[") + text.count("<") for text in texts])
-            results = sum([len(index.results(position)) for position in index.searches()])
-            self._budget.spend_items(REWORK_ITEMS * (results + brackets))
-
-    def check_size(self) -> None:
-        if len(self.index.fragments) > MAX_FRAGMENTS:
-            raise LimitError(f"the reply has more than {MAX_FRAGMENTS:,} fragments")
+        count_rewrite(index, self._budget)
 
     def _prepare_to_change_inside(self, path: Path, op: str) -> None:
         if self._lent and path.position is not None and (fragment := self.fragment_at(path)) is not None:

@@ -117,7 +117,7 @@ class Grammar:
         try:
             fields = self._objects.decode_at(after_space(self._text, self._at))
         except ValueError as error:
-            raise ProblemError(f"a call's JSON is not valid: {getattr(error, 'msg', error)}") from None
+            raise ProblemError(f"a call's JSON is not valid: {error}") from None
         self._at = self._objects.end
         if tag.name is not None:
             return Invocation(self._tool(tag.name), fields)
@@ -202,7 +202,7 @@ class Grammar:
         try:
             fields = decode(value, self._budget) if type(value) is str else value
         except ValueError as error:
-            raise ProblemError(f"a call's arguments are not valid JSON: {getattr(error, 'msg', error)}") from None
+            raise ProblemError(f"a call's arguments are not valid JSON: {error}") from None
         if type(fields) is not dict:
             raise ProblemError("a call's arguments are no JSON object")
         return fields
