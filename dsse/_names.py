@@ -184,3 +184,34 @@ ERROR_KINDS: dict[str, ErrorKind] = {
     "http_403": "blocked",
     BAD_TOOL_CALL: "tool_call",
 }
+
+# Saved files: the requests that a HAR holds, and the body of `history_messages`.
+
+Action = Literal["ask", "regenerate", "edit", "go_on", "history"]
+ENDPOINTS: dict[str, Action] = {  # by the last segment of the path
+    "completion": "ask",
+    "regenerate": "regenerate",
+    "edit_message": "edit",
+    "continue": "go_on",
+    "resume_stream": "go_on",
+    "history_messages": "history",
+}
+ENDPOINT_FOLDER = "chat"  # the segment before it
+CHAT_FIELD = "chat_session_id"
+PROMPT_FIELD = "prompt"
+TARGET_FIELDS: dict[Action, str] = {  # the message that a request is about
+    "ask": "parent_message_id",
+    "regenerate": "child_message_id",
+    "edit": "message_id",
+    "go_on": "message_id",
+}
+
+HISTORY_WRAPPERS = ("data", "biz_data")
+HISTORY_CHAT = "chat_session"
+HISTORY_MESSAGES = "chat_messages"
+CURRENT_MESSAGE_FIELD = "current_message_id"
+USER_ROLE = "USER"
+PROMPT_TYPE = "REQUEST"
+
+EXPORT_FILE = "conversations.json"  # of an account export
+EXPORT_FIELD = "mapping"  # each chat in it has one

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from typing import Literal
 
 import orjson
+
+from dsse._names import EVENTS, EXPORT_FIELD, EXPORT_FILE, HISTORY_MESSAGES
 
 OPENAI_STYLE = (
     "an OpenAI-style stream (`choices` frames), as the official API sends; read it with the openai SDK or dsse.events"
@@ -15,6 +18,8 @@ _UNENDED_LINES = (
     "lines without their line ends; pass lines=True, or use feed_line for lines and feed_event for payloads"
 )
 
+_UTF_16 = "UTF-16 text; save it as UTF-8, or open it with encoding='utf-16'"
+
 _GLUED_LINES = rb"[^\n]*(?:event: ?\w{1,64}data:|\}(?:data:|event:|\{\"))"
 
 # Tried in order. They are compiled only when a stream fails.
@@ -23,7 +28,7 @@ _CAUSES = (
         rb"\x1f\x8b|\x28\xb5\x2f\xfd|\x78[\x01\x9c\xda]|PK\x03\x04|BZh[1-9]|\xfd7zXZ",
         "compressed bytes (such as gzip); decompress them first, as urllib and raw iterators do not",
     ),
-    (rb"\xff\xfe|\xfe\xff|.{0,3}\x00.\x00", "UTF-16 text; save it as UTF-8, or open it with encoding='utf-16'"),
+    (rb"\xff\xfe|\xfe\xff|.{0,3}\x00.\x00", _UTF_16),
     (rb"\s*<", "an HTML page, probably a block or login page; check the request's address, cookies and headers"),
     (rb"\x1b\[", "terminal colour codes; save the capture with colour turned off"),
     (rb"(?:\{\"\w\":)?\xc2\xa0", "no-break spaces, as after copying from a web page; replace them with spaces"),
@@ -31,6 +36,50 @@ _CAUSES = (
     (_GLUED_LINES, _UNENDED_LINES),
     (rb"https?://", "a URL; dsse sends no requests, so pass the response of your HTTP client"),
 )
+
+SavedKind = Literal["har", "history", "rows", "export", "mitmproxy", "log"]
+START_BYTES = 64 * 1024  # of a file: enough to tell its kind
+
+_USE_LOAD = "open it with dsse.load, or with `dsse markdown`"
+_SAVE_A_HAR = "save a HAR from the browser's DevTools instead"
+SAVED_FILES: dict[SavedKind, str] = {
+    "har": f"a HAR file; {_USE_LOAD}",
+    "history": f"a `history_messages` body; {_USE_LOAD}",
+    "rows": f"the rows of DevTools' EventStream tab; {_USE_LOAD}",
+    "export": f"an account export ({EXPORT_FILE}), which dsse does not read; open the chat and {_SAVE_A_HAR}",
+    "mitmproxy": "a mitmproxy dump; turn it into a HAR with `mitmdump -nr FILE --set hardump=chat.har`",
+    "log": "a log with a prefix on each line; cut the prefixes off, so that lines start with `data:` or `event:`",
+}
+MAYBE_SAVED = f"if this is a HAR or a `history_messages` body, {_USE_LOAD}"
+
+_EVENT_NAMES = "|".join(["message", *EVENTS]).encode()
+# Tried in order. Inside a JSON string a quote has a backslash before it, so a key is never found in text.
+_SAVED_STARTS: dict[SavedKind, bytes] = {
+    "mitmproxy": rb"\d+:\d+:[a-z_]+[;,]",  # a tnetstring: the size of a flow, then its first key
+    "har": rb'\s*\{.*?"log"\s*:\s*\{',
+    "history": rb'\s*\{.*?"%b"\s*:\s*\[' % HISTORY_MESSAGES.encode(),
+    "export": rb'PK\x03\x04.*?%b|\s*\[\s*\{.*?"%b"\s*:' % (re.escape(EXPORT_FILE).encode(), EXPORT_FIELD.encode()),
+    "rows": rb"(?:.*?[\r\n|\t])? {0,40}(?:%b) *[|\t] *\{" % _EVENT_NAMES,
+    "log": rb'(?:.*?[\r\n])?[ \t]{0,40}[^\s{<\x1b][^\r\n{]{0,200}?(?:[ \t|:>\]]data: ?\{|[ \t]\{"v":)',
+}
+# A list of headers or cookies, or the line that opens one. It also gives away a part of a HAR.
+_HAR_SIGN = rb'\A\s*\{\s*"log"\s*:\s*\{\s*"(?:version|creator|entries|pages|browser)"|%b' % (
+    rb'"(?:headers|cookies)"\s*:\s*\[\s*(?:\{\s*"(?:name|value)"|\Z)'
+)
+
+
+def saved_kind(start: bytes) -> SavedKind | None:
+    """Takes the start of a file, as far as it holds no line of a stream."""
+    start = start[:START_BYTES].removeprefix(b"\xef\xbb\xbf")
+    return next((kind for kind, pattern in _SAVED_STARTS.items() if re.match(pattern, start, re.DOTALL)), None)
+
+
+def har_in(text: bytes) -> str | None:
+    """Describes text that is a HAR or a part of one, without quoting it."""
+    narrow = text.replace(b"\0", b"")
+    if not (b'"log"' in narrow or b'"headers"' in narrow or b'"cookies"' in narrow) or not re.search(_HAR_SIGN, narrow):
+        return None
+    return SAVED_FILES["har"] if len(narrow) == len(text) else f"a HAR file in {_UTF_16}"
 
 
 def excerpt(data: bytes) -> str:

@@ -163,7 +163,8 @@ class Reader:
             self._recorder.blame(Fault(Rank.FATAL, _INTERRUPTED))
             return
         rank = Rank.LIMIT if isinstance(error, LimitError) else Rank.FATAL
-        self._recorder.blame(Fault(rank, f"line {self._budget.line}: {error}"))
+        advice = self._round.explain_limit() if rank == Rank.LIMIT else ""
+        self._recorder.blame(Fault(rank, f"line {self._budget.line}: {error}{advice}"))
         if self._record.message is not NO_MESSAGE:
             self._settle(self._record.message)  # the patches of a batch that came before the fault
 

@@ -9,9 +9,19 @@ from typing import Any, Literal
 
 import orjson
 
-from dsse._errors import LimitError, is_error_status
+from dsse._errors import BrokenStreamError, LimitError, is_error_status
 from dsse._names import CHALLENGE_STATUS, EVENTS
-from dsse._reading.diagnoses import EMPTY, OPENAI_STYLE, identify, is_cut_start, why_lost
+from dsse._reading.diagnoses import (
+    EMPTY,
+    MAYBE_SAVED,
+    OPENAI_STYLE,
+    SAVED_FILES,
+    har_in,
+    identify,
+    is_cut_start,
+    saved_kind,
+    why_lost,
+)
 from dsse._reply.record import Fault, Rank
 from dsse._scanner.core import Budget, spend_json
 from dsse._state.changes import Finding, Lost, Unknown
@@ -23,7 +33,14 @@ Sign = Literal["snapshot", "patch", "session", "event"]
 
 _HOLDS_A_VALUE = b'"v":'
 _LONGEST_NAME = 64
+_OPENING_BYTES = 4096
 _DISPENSABLE = ("title", "session", "aside")  # events whose loss leaves the answer as it is
+
+
+def _refuse_har(text: bytes) -> None:
+    """It stops the parser, so that the user's cookies and tokens reach no message, log or `unknown`."""
+    if cause := har_in(text):
+        raise BrokenStreamError(f"expected a DeepSeek stream, got {cause}")
 
 
 class Round:
@@ -31,6 +48,7 @@ class Round:
 
     _failure: Failure | None = None
     _foreign: bytes | None = None  # the first thing that came, if it was not from DeepSeek
+    _opening = b""  # the first lines that were no frames, by which a saved file is known
     _has_choices = False
     _has_framing = False  # something that a healthy stream starts with
     _in_headers = False
@@ -58,6 +76,7 @@ class Round:
 
     def stray(self, line: bytes, *, terminated: bool) -> Frame | Finding | None:
         """Takes a line that is no data line. Returns a frame if it is one, or completes one."""
+        self._screen(line)
         if self._document is not None:
             return self._continue_document(self._document, line)
         if line[:1].isspace() and (frame := self._load(line)) is not None:
@@ -79,6 +98,7 @@ class Round:
 
     def not_a_frame(self, payload: bytes, name: str | None) -> Finding | None:
         """Takes a terminated payload that is no JSON object."""
+        _refuse_har(payload)
         self._count_stray_line()
         if name is not None and EVENTS.get(name) in _DISPENSABLE and _HOLDS_A_VALUE not in payload:
             return Unknown("payload", name, payload.decode(errors="replace"))
@@ -86,7 +106,9 @@ class Round:
 
     def unknown_payload(self, payload: Frame) -> Unknown | None:
         """Takes an object that is no patch, no event and no error."""
-        self.note_foreign(payload)
+        text = orjson.dumps(payload)
+        self._screen(text)
+        self.note_foreign(text)
         if "code" in payload:  # the success of some other request, such as an upload
             return None
         if "choices" in payload:
@@ -108,6 +130,7 @@ class Round:
         if self._document is None:
             return None
         payload, self._document = bytes(self._document), None
+        _refuse_har(payload)
         frame = self._load(payload)
         if frame is None and (terminated or _HOLDS_A_VALUE in payload):
             return self.not_a_frame(payload, None)
@@ -128,19 +151,31 @@ class Round:
         if self._foreign is None:
             is_empty = not may_be_empty and not self._has_framing
             return Fault(Rank.DAMAGE, f"expected a DeepSeek stream, got {EMPTY}") if is_empty else None
+        if kind := saved_kind(self._opening):
+            return Fault(Rank.DAMAGE, f"expected a DeepSeek stream, got {SAVED_FILES[kind]}")
         if is_damaged and self._foreign.startswith(b"{"):  # the lost frame says it better
             return None
         return Fault(Rank.DAMAGE, f"expected a DeepSeek stream, but the input starts with {identify(self._foreign)}")
 
+    def explain_limit(self) -> str:
+        """Returns what to add to a limit's message, if what passed it was no stream."""
+        if self._signs:
+            return ""
+        if kind := saved_kind(self._opening):
+            return f"; the input is {SAVED_FILES[kind]}"
+        if self._foreign is not None:
+            return f"; the input starts with {identify(self._foreign)}"
+        return f"; {MAYBE_SAVED}" if self._budget.line == 1 else ""  # the scanner shows us no line that passes a limit
+
+    def _screen(self, text: bytes) -> None:
+        _refuse_har(text)
+        if len(self._opening) < _OPENING_BYTES:
+            self._opening += text[:_OPENING_BYTES] + b"\n"
+
     def _count_stray_line(self) -> None:
-        if is_error_status(self._real_status):  # only the start of such a body is read
-            return
-        try:
+        if not is_error_status(self._real_status):  # only the start of such a body is read
             self._budget.spend_stray_line()
-        except LimitError as error:
-            if self._foreign is None or self._signs:
-                raise
-            raise LimitError(f"{error}; the input starts with {identify(self._foreign)}") from None
+            self._budget.spend_items(1)
 
     def _load(self, text: bytes) -> Frame | None:
         if not text.lstrip().startswith(b"{"):
