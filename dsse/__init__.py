@@ -17,6 +17,7 @@ from dsse._reply.citations import Citation, Source
 from dsse._reply.outcome import Outcome
 from dsse._reply.reply import Reply
 from dsse._rounds import Rounds
+from dsse._saved import Turn, load
 from dsse._scanner.core import AsyncEventStream, AsyncStream, Delta, Event, EventParser, EventStream, Stream
 from dsse._state.changes import Unknown
 from dsse._text.calls import Found, ToolCall
@@ -50,12 +51,14 @@ __all__ = [
     "Stream",
     "ToolCall",
     "Tools",
+    "Turn",
     "Unknown",
     "UpstreamError",
     "aevents",
     "aparse",
     "astream",
     "events",
+    "load",
     "parse",
     "stream",
 ]
