@@ -9,7 +9,7 @@ from importlib.resources import files
 import dsse
 from dsse._cli.console import CYAN, DIM, GREEN, Console
 from dsse._cli.files import Exit
-from dsse._cli.printing import TextPrinter
+from dsse._cli.text import TextPrinter
 
 _SECONDS_A_LINE = 0.012
 

@@ -45,6 +45,10 @@ class UnreadableError(Exception):
     """Unlike an OSError, it cannot be mistaken for a failure to write."""
 
 
+class UsageError(Exception):
+    """The arguments do not fit the file."""
+
+
 class Capture:
     """An open file. Iterating gives its bytes as they arrive."""
 
@@ -56,7 +60,14 @@ class Capture:
             self.file = open(0 if name == "-" else name, "rb", buffering=0, closefd=name != "-")  # noqa: SIM115
         except OSError as error:
             raise UnreadableError(error.strerror) from error
-        self.is_live = not stat.S_ISREG(os.fstat(self.file.fileno()).st_mode)
+        status = os.fstat(self.file.fileno())
+        self.is_live = not stat.S_ISREG(status.st_mode)
+        self.size = 0 if self.is_live else status.st_size
+        self.worst = Exit.FINAL
+
+    def report(self, error: Exception, part: str = "") -> None:
+        """For a failure after which the file is read on."""
+        self.worst = max(self.worst, _report(error, self.name, self._console, part))
 
     def __iter__(self) -> Iterator[bytes]:
         while True:
@@ -85,15 +96,18 @@ def for_each_file(names: list[str], console: Console, handle: Callable[[Capture]
                 capture = Capture(name, console)
                 with capture.file:
                     handle(capture)
-            except (dsse.Error, UnreadableError) as error:
-                console.warn(f"{'standard input' if name == '-' else name}: {error}")
-                worst = max(worst, _exit_for(error))
+                worst = max(worst, capture.worst)
+            except (dsse.Error, UnreadableError, UsageError) as error:
+                worst = max(worst, _report(error, name, console))
     finally:
         console.show_progress("")
     return worst
 
 
-def _exit_for(error: Exception) -> Exit:
+def _report(error: Exception, name: str, console: Console, part: str = "") -> Exit:
+    console.warn(": ".join(filter(None, ["standard input" if name == "-" else name, part, str(error)])))
+    if isinstance(error, UsageError):
+        return Exit.USAGE
     if isinstance(error, dsse.IncompleteError):
         return Exit.INCOMPLETE
     if isinstance(error, dsse.UpstreamError):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import shutil
 from argparse import Namespace
 from collections import Counter
@@ -13,7 +14,9 @@ from dsse._cli.console import BOLD, DIM, GREEN, RED, YELLOW, Console, one_line
 from dsse._cli.files import Capture, Exit, for_each_file
 from dsse._cli.observing import Observer
 from dsse._cli.timeline import Row, counted, timeline
+from dsse._cli.turns import pick_turns
 from dsse._reply.reply import record_of
+from dsse._saved.files import recognise
 from dsse._scanner.core import Budget
 
 _LABEL_COLUMNS = 14
@@ -22,15 +25,18 @@ _FEWEST_ROWS = 10
 
 def run_inspect(arguments: Namespace, console: Console) -> int:
     logging.getLogger("dsse").setLevel(logging.ERROR)  # the output says it better
-    census = _Census()
+    census, screen = _Census(), shutil.get_terminal_size((120, 50))
 
     def inspect(capture: Capture) -> None:
-        observer = Observer(Budget(arguments.max_event_bytes, arguments.max_stream_bytes), arguments.tools)
-        rows = list(timeline(observer.watch(capture)))
-        census.add(observer, capture.name)
-        if len(arguments.files) == 1:
-            _print_timeline(rows, observer.parser.reply, console)
-        observer.parser.reply.check()
+        for turn in pick_turns(recognise(capture, capture.size), arguments, keeps_rounds=True):
+            observer = Observer(Budget(arguments.max_event_bytes, arguments.max_stream_bytes), arguments.tools)
+            rows = list(timeline(observer.watch(turn.draft.rounds)))
+            census.add(observer, turn.draft.reply, capture.name)
+            if len(arguments.files) == 1:
+                if turn.is_one_of_many and arguments.turn is None:
+                    console.write("\n" * (turn.number > 1) + f"{turn.heading}\n", BOLD)
+                _print_timeline(rows, turn.draft.reply, screen, console)
+            turn.check(capture)
 
     code = for_each_file(arguments.files, console, inspect)
     if len(arguments.files) > 1:
@@ -38,8 +44,8 @@ def run_inspect(arguments: Namespace, console: Console) -> int:
     return max(code, Exit.UNKNOWN) if arguments.strict and census.unknown else code
 
 
-def _print_timeline(rows: list[Row], reply: dsse.Reply, console: Console) -> None:
-    columns, lines = shutil.get_terminal_size((120, 50))
+def _print_timeline(rows: list[Row], reply: dsse.Reply, screen: os.terminal_size, console: Console) -> None:
+    columns, lines = screen
     ending = [Row("UNKNOWN", f"{unknown.what} {unknown.name}", YELLOW) for unknown in reply.unknown]
     if problem := record_of(reply).call_problem:
         ending.append(Row("PROBLEM", problem.message, RED))
@@ -62,6 +68,8 @@ def _outcome(reply: dsse.Reply) -> str:
 
 
 def _fit(line: str, columns: int) -> str:
+    if len(line) < columns and line.isascii():
+        return line
     used, cut = 0, 0
     for index, character in enumerate(line):
         used += 2 if east_asian_width(character) in "WF" else 1
@@ -78,11 +86,10 @@ class _Census:
         self.seen: dict[str, Counter[str]] = {"event": Counter(), "path": Counter(), "fragment": Counter()}
         self.unknown: dict[tuple[str, str], str] = {}  # the first file that has each
 
-    def add(self, observer: Observer, file: str) -> None:
-        reply = observer.parser.reply
+    def add(self, observer: Observer, reply: dsse.Reply, file: str) -> None:
         self.outcomes[reply.outcome] += 1
-        self.seen["event"] += observer.events
-        self.seen["path"] += observer.paths
+        self.seen["event"].update(observer.events)
+        self.seen["path"].update(observer.paths)
         self.seen["fragment"].update(name for _, name in observer.fragments)
         for unknown in reply.unknown:
             self.unknown.setdefault((unknown.what, unknown.name), file)

@@ -40,13 +40,15 @@ class Observer:
         self._fragments_seen = self._events_seen = self._paths_seen = self._snapshots_seen = 0
         self._sent: dict[Kind, int] = {THINKING: 0, ANSWER: 0}
 
-    def watch(self, chunks: Iterable[bytes]) -> Iterator[Observation]:
-        """Reads one round. Each line is fed alone, so that the trace and the deltas are of one frame."""
-        for chunk in chunks:
-            for line in chunk.splitlines(keepends=True):
-                yield from self._observe(self.parser.feed(line))
-            if record_of(self.parser.reply).is_halted:
-                break
+    def watch(self, rounds: Iterable[Iterable[bytes]]) -> Iterator[Observation]:
+        """Each line is fed alone, so that the trace and the deltas are of one frame."""
+        for chunks in rounds:
+            for chunk in chunks:
+                for line in chunk.splitlines(keepends=True):
+                    yield from self._observe(self.parser.feed(line))
+                if record_of(self.parser.reply).is_halted:
+                    break
+            yield from self._observe(self.parser.end(check=False))
         yield from self._observe(self.parser.close())
 
     def _observe(self, deltas: list[dsse.Delta]) -> Iterator[Observation]:

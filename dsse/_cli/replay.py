@@ -11,14 +11,23 @@ from argparse import Namespace
 from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler
 from itertools import cycle
-from typing import Any
+from typing import Any, NamedTuple
 
 from dsse._cli.console import Console
 from dsse._cli.files import Capture, Exit, for_each_file
 from dsse._inputs import READ_BYTES
+from dsse._saved.drafts import Desk
+from dsse._saved.entries import entries_in
+from dsse._saved.files import recognise, whole
 
 _EVENT_END = re.compile(rb"\n\r?\n|\r\r")
 _MEDIA_TYPES = {b"{": "application/json", b"<": "text/html"}
+
+
+class _Response(NamedTuple):
+    name: str
+    body: bytes
+    status: int = 200
 
 
 class _Server(socketserver.ThreadingTCPServer):
@@ -26,18 +35,18 @@ class _Server(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, captures: list[tuple[str, bytes]], arguments: Namespace, console: Console) -> None:
+    def __init__(self, responses: list[_Response], arguments: Namespace, console: Console) -> None:
         super().__init__(("127.0.0.1", arguments.port), _Handler)
         self.arguments = arguments
-        self._captures = cycle(captures)
+        self._responses = cycle(responses)
         self._console = console
         self._lock = threading.Lock()
 
-    def next_capture(self, request: str) -> bytes:
+    def next_response(self, request: str) -> _Response:
         with self._lock:
-            name, body = next(self._captures)
-            self._console.warn(f"{request} -> {name}")
-        return body
+            response = next(self._responses)
+            self._console.warn(f"{request} -> {response.name}")
+        return response
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         error = sys.exc_info()[1]
@@ -56,9 +65,9 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get("Host", "localhost").partition(":")[0].lower() not in ("127.0.0.1", "localhost"):
             self.send_error(403, "Use 127.0.0.1 or localhost as the host")
             return
-        body = self.server.next_capture(f"{self.command} {self.path.partition('?')[0]}")
+        _, body, status = self.server.next_response(f"{self.command} {self.path.partition('?')[0]}")
         arguments = self.server.arguments
-        self.send_response(200)
+        self.send_response(status)
         media_type = "text/event-stream" if b"\ndata:" in body else _MEDIA_TYPES.get(body[:1], "text/event-stream")
         self.send_header("Content-Type", f"{media_type}; charset=utf-8")
         self.send_header("Transfer-Encoding", "chunked")
@@ -101,17 +110,27 @@ def _chunks(body: bytes, size: int | None) -> Iterator[bytes]:
         yield body[start:]
 
 
+def _responses_in(capture: Capture) -> Iterator[_Response]:
+    """A HAR's headers are not served."""
+    file = recognise(capture, capture.size)
+    data = whole(file, Desk())
+    if file.kind != "har":
+        yield _Response(capture.name, data)
+        return
+    for number, entry in enumerate(entries_in(data), 1):
+        if isinstance(entry.body, bytes):
+            yield _Response(f"{capture.name}, response {number}", entry.body, entry.http_status)
+        else:
+            capture.report(entry.body, f"response {number} is left out")
+
+
 def run_replay(arguments: Namespace, console: Console) -> int:
-    captures: list[tuple[str, bytes]] = []
-
-    def load(capture: Capture) -> None:
-        captures.append((capture.name, b"".join(capture)))
-
-    code = for_each_file(arguments.files, console, load)
-    if not captures:
+    responses: list[_Response] = []
+    code = for_each_file(arguments.files, console, lambda capture: responses.extend(_responses_in(capture)))
+    if not responses:
         return code
     try:
-        server = _Server(captures, arguments, console)
+        server = _Server(responses, arguments, console)
     except OSError as error:
         console.warn(f"cannot listen on port {arguments.port}: {error.strerror}; choose another with --port")
         return Exit.UNREADABLE
