@@ -71,4 +71,10 @@ def visible_answer(index: Index, markers: Markers, tools: Tools | None) -> str:
 def visible_thinking(index: Index, markers: Markers) -> str:
     if markers == "keep" or index.is_withheld or not index.has_markers():
         return index.text(THINKING)
-    return "".join([_stripping_sieve().flush(str(fragment.text)) for fragment in index.channels[THINKING]])
+    return "".join(visible_thoughts(index))
+
+
+def visible_thoughts(index: Index) -> list[str]:
+    """Returns each fragment of reasoning, without its markers."""
+    texts = [] if index.is_withheld else [str(fragment.text) for fragment in index.channels[THINKING]]
+    return [_stripping_sieve().flush(text) for text in texts] if index.has_markers() else texts
