@@ -82,7 +82,7 @@ def new_parser(
         sieves = Sieves(markers, tools) if wants_deltas and (markers != "keep" or tools) else None
     outbox = Outbox(wants_deltas)
     scope = Scope(None, None if trace is None else trace.paths)
-    hot_path = HotPath(outbox, SHORTCUTS, scope, trace is None)
+    hot_path = HotPath(outbox, SHORTCUTS if trace is None else (), scope, True)
     reader = Reader(scope, Delivery(outbox, hot_path, sieves), outbox, budget, tools, trace, stops_at_close)
     if parser is None:
         parser = Parser.__new__(Parser)

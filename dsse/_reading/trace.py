@@ -8,7 +8,7 @@ from dsse._state.paths import Path
 
 
 class Trace:
-    """The reader writes it. With a trace the hot path is off, so that no frame is missed."""
+    """The reader writes it. It has every frame but the bare tokens of the hot path, which repeat the last path."""
 
     def __init__(self) -> None:
         self.events: list[str] = []  # the name of each frame
