@@ -7,6 +7,7 @@ import os
 import shutil
 from argparse import Namespace
 from collections import Counter
+from typing import cast
 from unicodedata import east_asian_width
 
 import dsse
@@ -17,7 +18,6 @@ from dsse._cli.timeline import Row, counted, timeline
 from dsse._cli.turns import pick_turns
 from dsse._reply.reply import record_of
 from dsse._saved.files import recognise
-from dsse._scanner.core import Budget
 
 _LABEL_COLUMNS = 14
 _FEWEST_ROWS = 10
@@ -28,14 +28,16 @@ def run_inspect(arguments: Namespace, console: Console) -> int:
     census, screen = _Census(), shutil.get_terminal_size((120, 50))
 
     def inspect(capture: Capture) -> None:
-        for turn in pick_turns(recognise(capture, capture.size), arguments, keeps_rounds=True):
-            observer = Observer(Budget(arguments.max_event_bytes, arguments.max_stream_bytes), arguments.tools)
-            rows = list(timeline(observer.watch(turn.draft.rounds)))
-            census.add(observer, turn.draft.reply, capture.name)
-            if len(arguments.files) == 1:
+        file = recognise(capture, capture.size)
+        for turn in pick_turns(file, arguments, make_parser=Observer, keeps_parsers=True):
+            observer = cast(Observer, turn.draft.parser)
+            census.note_unknown(observer.reply, capture.name)
+            if len(arguments.files) > 1:
+                census.count(observer)
+            else:
                 if turn.is_one_of_many and arguments.turn is None:
                     console.write("\n" * (turn.number > 1) + f"{turn.heading}\n", BOLD)
-                _print_timeline(rows, turn.draft.reply, screen, console)
+                _print_timeline(list(timeline(observer.observations)), observer.reply, screen, console)
             turn.check(capture)
 
     code = for_each_file(arguments.files, console, inspect)
@@ -86,11 +88,13 @@ class _Census:
         self.seen: dict[str, Counter[str]] = {"event": Counter(), "path": Counter(), "fragment": Counter()}
         self.unknown: dict[tuple[str, str], str] = {}  # the first file that has each
 
-    def add(self, observer: Observer, reply: dsse.Reply, file: str) -> None:
-        self.outcomes[reply.outcome] += 1
-        self.seen["event"].update(observer.events)
-        self.seen["path"].update(observer.paths)
+    def count(self, observer: Observer) -> None:
+        self.outcomes[observer.reply.outcome] += 1
+        self.seen["event"].update(observer.events())
+        self.seen["path"].update(observer.paths())
         self.seen["fragment"].update(name for _, name in observer.fragments)
+
+    def note_unknown(self, reply: dsse.Reply, file: str) -> None:
         for unknown in reply.unknown:
             self.unknown.setdefault((unknown.what, unknown.name), file)
 

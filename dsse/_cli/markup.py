@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from io import StringIO
 
+_LONGEST_TEXT = 100_000
 _PUNCTUATION = {ord(mark): f"\\{mark}" for mark in "\\`*_[]#|~$"} | {ord("<"): "&lt;", ord("&"): "&amp;"}
 # In a line of its own, these would start a list, a quotation or a rule.
 _BLOCK_START = re.compile(r"^(\d*)([-+=>]|(?<=\d)[.)])")
 
 _OPENING_FENCE = re.compile(
-    r"(?m)^(?P<lead> {0,16}(?:(?:[-*+]|\d{1,3}[.)]) {1,4})?)(?P<fence>`{3,}(?=[^`\n]*$)|~{3,}).*"
+    r"(?m)^(?P<lead> {0,16}(?:(?:[-*+]|\d{1,3}[.)]) {1,4})?)(?P<fence>`{3,}(?=[^`\n]*$)|~{3,})"
+    r" *(?P<language>[\w+#.-]*).*"
 )
 _CLOSING_FENCE = re.compile(r"(?m)^([ \t]*)(`{3,}|~{3,})[ \t]*$")
 # What is kept as it is comes first, so that nothing inside it is taken for the rest.
 _INLINE = re.compile(
     r"""(?mx)
-    (?P<kept> \\[^\n] | <https?://[^\s<>`]{1,2000}> | <br\ ?/?> | ^>[> ]{0,16}`{3,}[\w+-]*$ )
+    (?P<kept> \\[^\n] | <https?://[^\s<>`\[]{1,2000}> | <br\ ?/?> | ^>[> ]{0,16}`{3,}[\w+-]*$ )
     | (?P<code> (?P<ticks>`{1,3})(?!`) [^\n]{1,300}? (?<!`)(?P=ticks)(?!`) )
+    | (?P<citation> \[\d{1,6}\](?=\((?i:http)) )
     | `+ | ~{3,} | !(?=\[) | <(?=[A-Za-z/!?])
     """
 )
@@ -27,6 +31,8 @@ _OPEN_DESTINATION = re.compile(r"\]\((?![^\s()`\"'<]*\))")  # a backtick after i
 
 def as_text(text: str) -> str:
     """Returns one line that shows `text` as it is, and cannot leave its heading, link or note."""
+    if len(text) > _LONGEST_TEXT:
+        text = text[:_LONGEST_TEXT] + "..."
     return _BLOCK_START.sub(r"\1\\\2", " ".join(text.split()).translate(_PUNCTUATION))
 
 
@@ -58,27 +64,32 @@ def _end_of_code(markdown: str, opening: re.Match[str]) -> tuple[int, int]:
 
 def _code_block(opening: re.Match[str], code: str) -> str:
     """Lays the block out so that it is code to a renderer too, whatever list that takes it to be in."""
-    lead, indent = opening["lead"], " " * len(opening["lead"])
-    if indent and re.search(rf"\n(?!{indent}| *$)", code, re.MULTILINE):
-        code = code.replace("\n", f"\n{indent}")
+    lead, fence, indent = opening["lead"], opening["fence"], " " * len(opening["lead"])
     before = "" if lead == indent else f"{lead.rstrip()}\n"
+    if indent and re.search(rf"\n(?!{indent}| *$)", code, re.MULTILINE):  # such a line would end the list's item
+        indent = ""
     if len(indent) >= 4:  # else it could be one more line of a paragraph
         before += "\n"
-    return f"{before}{indent}{opening[0][len(lead) :]}{code}\n{indent}{opening['fence']}"
+    return f"{before}{indent}{fence}{opening['language']}{code}\n{indent}{fence}"
 
 
 def _prose(text: str) -> str:
-    if not any(mark in text for mark in ("`", "<", "![", "~~~")):
+    if not any(mark in text for mark in ("`", "<", "![", "](", "~~~")):
         return text
     trusts_code = _OPEN_DESTINATION.search(text) is None
+    safe, at = StringIO(), 0  # `sub` would hold every piece at once
+    for found in _INLINE.finditer(text):
+        safe.write(text[at : found.start()] + _escape(found, trusts_code=trusts_code))
+        at = found.end()
+    return safe.getvalue() + text[at:]
 
-    def escape(found: re.Match[str]) -> str:
-        part = found[0]
-        if found["kept"]:
-            return part
-        if found["code"]:  # in a table, a bar would end it
-            is_risky = ("<" in part or "![" in part) and ("|" in part or not trusts_code)
-            return _TAG_START.sub("&lt;", part).replace("![", "\\![") if is_risky else part
+
+def _escape(found: re.Match[str], *, trusts_code: bool) -> str:
+    part, kind = found[0], found.lastgroup
+    if kind is None:
         return "&lt;" if part == "<" else f"\\{part[0]}" * len(part)
-
-    return _INLINE.sub(escape, text)
+    if kind == "citation":  # without its brackets, 2 and 3 in a row would read as 23
+        return f"[{part}]"
+    if kind == "code" and ("|" in part or not trusts_code):  # in a table, a bar would end it
+        return _TAG_START.sub("&lt;", part).replace("![", "!\\[")
+    return part

@@ -10,6 +10,7 @@ import dsse
 from dsse._cli.console import BOLD, DIM, Console
 from dsse._cli.files import Capture, for_each_file
 from dsse._cli.turns import Picked, check_turn_exists, desk_for, pick_turns
+from dsse._parser import new_parser
 from dsse._saved.files import File, recognise
 from dsse._saved.recording import follow
 
@@ -58,7 +59,10 @@ class _TextCommand:
 
     def _print_live(self, file: File, capture: Capture) -> None:
         """The first reply has no heading, as nothing says yet that others will follow."""
-        desk, wanted, number = desk_for(self._arguments, markers=self._arguments.markers), self._arguments.turn, 0
+        markers, wanted, number = self._arguments.markers, self._arguments.turn, 0
+        desk = desk_for(
+            self._arguments, make_parser=lambda budget, tools: new_parser(budget, tools=tools, markers=markers)
+        )
         for number, (draft, steps) in enumerate(groupby(follow(desk.measured(file.chunks), desk), itemgetter(0)), 1):
             if wanted not in (None, number):
                 continue

@@ -9,12 +9,9 @@ from typing import Any, NamedTuple
 
 import dsse
 from dsse._cli.console import BOLD, CYAN, DIM, RED, YELLOW
-from dsse._cli.observing import Observation, Snapshot, Token
-from dsse._names import UNDER_WAY
+from dsse._cli.observing import PREVIEW_CHARACTERS, Observation, Snapshot, Tokens
 from dsse._state.fragments import FLAT, type_of
 from dsse._text.arguments import as_json
-
-_PREVIEW_CHARACTERS = 200
 
 
 class Row(NamedTuple):
@@ -25,19 +22,17 @@ class Row(NamedTuple):
 
 def timeline(observations: Iterable[Observation]) -> Iterator[Row]:
     rounds = 0
-    # Each snapshot says WIP, which would only cut its first token off from the rest.
-    under_way = dsse.Delta("status", value=UNDER_WAY)
-    for _, group in groupby((each for each in observations if each != under_way), _run_of):
+    for _, group in groupby(observations, _run_of):
         run: Iterator[Any] = iter(group)
         first = next(run)
-        if isinstance(first, Token):
-            yield _tokens(first, run)
+        if isinstance(first, Tokens):
+            yield _tokens(first)
         elif isinstance(first, Snapshot):
             yield Row("snapshot", style=DIM)
         elif first.kind == "tool":
             yield _tools(chain([first], run))
         elif first.kind == "tool_call":
-            yield Row("call", f"{first.value.name} {as_json(first.value.arguments)[:_PREVIEW_CHARACTERS]}", CYAN)
+            yield Row("call", f"{first.value.name} {as_json(first.value.arguments)[:PREVIEW_CHARACTERS]}", CYAN)
         elif first.kind == "unknown":
             times = 1 + sum(1 for _ in run)
             yield Row("UNKNOWN", f"{first.value.what} {first.value.name}" + f" ({times} times)" * (times > 1), YELLOW)
@@ -51,22 +46,16 @@ def timeline(observations: Iterable[Observation]) -> Iterator[Row]:
 
 
 def _run_of(observation: Observation) -> object:
-    if isinstance(observation, Token):
-        return observation.fragment.kind, observation.fragment.position
     if isinstance(observation, dsse.Delta) and observation.kind == "unknown":
         return observation.value.what, observation.value.name
     return "tool" if isinstance(observation, dsse.Delta) and observation.kind == "tool" else object()
 
 
-def _tokens(first: Token, rest: Iterable[Token]) -> Row:
-    fragment, tokens, characters, preview = first.fragment, 1, len(first.text), first.text[:_PREVIEW_CHARACTERS]
-    for token in rest:
-        tokens += 1
-        characters += len(token.text)
-        preview += token.text[: _PREVIEW_CHARACTERS - len(preview)]
+def _tokens(run: Tokens) -> Row:
+    fragment = run.fragment
     fields = fragment.fields
     label = fragment.kind if fragment.position == FLAT else f"{type_of(fields)} #{fields.get('id', '?')}"
-    return Row(label, f"{counted(tokens, 'token')}, {counted(characters, 'character')}: {preview}")
+    return Row(label, f"{counted(run.count, 'token')}, {counted(run.characters, 'character')}: {run.preview}")
 
 
 def _tools(deltas: Iterable[dsse.Delta]) -> Row:

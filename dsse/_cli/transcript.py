@@ -14,7 +14,7 @@ from dsse._reply.reply import record_of
 from dsse._saved.files import recognise
 from dsse._text.arguments import as_json
 from dsse._text.links import destination
-from dsse._text.visible import visible_thinking
+from dsse._text.visible import visible_thoughts
 
 _UNTITLED = "DeepSeek chat"
 
@@ -78,7 +78,7 @@ def _blocks(turn: Picked, *, with_thinking: bool) -> Iterator[str]:
         yield f"## You{remark}"
         yield quoted(contained(draft.prompt))
     yield f"## DeepSeek{remark}"
-    if with_thinking and (thinking := contained(visible_thinking(record_of(reply).shown.index, "strip"))):
+    if with_thinking and (thinking := contained("\n\n".join(visible_thoughts(record_of(reply).shown.index)))):
         yield quoted(f"**Reasoning**\n\n{thinking}")
     if answer := contained(reply.render("link")):
         yield answer

@@ -33,8 +33,8 @@ def desk_for(arguments: Namespace, **options: Any) -> Desk:
     return Desk(**parser_options(arguments), **options)
 
 
-def pick_turns(file: File, arguments: Namespace, *, keeps_rounds: bool = False) -> list[Picked]:
-    drafts = drafts_in(file, desk_for(arguments, keeps_rounds=keeps_rounds))
+def pick_turns(file: File, arguments: Namespace, **options: Any) -> list[Picked]:
+    drafts = drafts_in(file, desk_for(arguments, **options))
     turns = [Picked(draft, number, len(drafts) > 1) for number, draft in enumerate(drafts, 1)]
     if arguments.turn is None:
         return turns

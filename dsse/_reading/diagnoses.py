@@ -53,11 +53,12 @@ SAVED_FILES: dict[SavedKind, str] = {
 MAYBE_SAVED = f"if this is a HAR or a `history_messages` body, {_USE_LOAD}"
 
 _EVENT_NAMES = "|".join(["message", *EVENTS]).encode()
+_OBJECT = rb"(?:[^\s<{\[][^\r\n{]{0,200}[\r\n])?\s*\{"  # with a line above it, it is named before it is refused
 # Tried in order. Inside a JSON string a quote has a backslash before it, so a key is never found in text.
 _SAVED_STARTS: dict[SavedKind, bytes] = {
     "mitmproxy": rb"\d+:\d+:[a-z_]+[;,]",  # a tnetstring: the size of a flow, then its first key
-    "har": rb'\s*\{.*?"log"\s*:\s*\{',
-    "history": rb'\s*\{.*?"%b"\s*:\s*\[' % HISTORY_MESSAGES.encode(),
+    "har": rb'%b.*?"log"\s*:\s*\{' % _OBJECT,
+    "history": rb'%b.*?"%b"\s*:\s*\[' % (_OBJECT, HISTORY_MESSAGES.encode()),
     "export": rb'PK\x03\x04.*?%b|\s*\[\s*\{.*?"%b"\s*:' % (re.escape(EXPORT_FILE).encode(), EXPORT_FIELD.encode()),
     "rows": rb"(?:.*?[\r\n|\t])? {0,40}(?:%b) *[|\t] *\{" % _EVENT_NAMES,
     "log": rb'(?:.*?[\r\n])?[ \t]{0,40}[^\s{<\x1b][^\r\n{]{0,200}?(?:[ \t|:>\]]data: ?\{|[ \t]\{"v":)',
@@ -74,12 +75,14 @@ def saved_kind(start: bytes) -> SavedKind | None:
     return next((kind for kind, pattern in _SAVED_STARTS.items() if re.match(pattern, start, re.DOTALL)), None)
 
 
-def har_in(text: bytes) -> str | None:
-    """Describes text that is a HAR or a part of one, without quoting it."""
+def har_in(text: bytes, opening: bytes) -> str | None:
+    """Describes text that is a HAR or a part of one, without quoting it. `opening` is what came first."""
     narrow = text.replace(b"\0", b"")
     if not (b'"log"' in narrow or b'"headers"' in narrow or b'"cookies"' in narrow) or not re.search(_HAR_SIGN, narrow):
         return None
-    return SAVED_FILES["har"] if len(narrow) == len(text) else f"a HAR file in {_UTF_16}"
+    if len(narrow) < len(text):
+        return f"a HAR file in {_UTF_16}"
+    return SAVED_FILES["har"] if saved_kind(opening) == "har" else "a part of a HAR file; dsse.load opens a whole one"
 
 
 def excerpt(data: bytes) -> str:

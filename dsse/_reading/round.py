@@ -37,12 +37,6 @@ _OPENING_BYTES = 4096
 _DISPENSABLE = ("title", "session", "aside")  # events whose loss leaves the answer as it is
 
 
-def _refuse_har(text: bytes) -> None:
-    """It stops the parser, so that the user's cookies and tokens reach no message, log or `unknown`."""
-    if cause := har_in(text):
-        raise BrokenStreamError(f"expected a DeepSeek stream, got {cause}")
-
-
 class Round:
     """`signs` are the reader's, which keeps them up to date."""
 
@@ -98,7 +92,7 @@ class Round:
 
     def not_a_frame(self, payload: bytes, name: str | None) -> Finding | None:
         """Takes a terminated payload that is no JSON object."""
-        _refuse_har(payload)
+        self._screen(payload)
         self._count_stray_line()
         if name is not None and EVENTS.get(name) in _DISPENSABLE and _HOLDS_A_VALUE not in payload:
             return Unknown("payload", name, payload.decode(errors="replace"))
@@ -130,7 +124,7 @@ class Round:
         if self._document is None:
             return None
         payload, self._document = bytes(self._document), None
-        _refuse_har(payload)
+        self._screen(payload)
         frame = self._load(payload)
         if frame is None and (terminated or _HOLDS_A_VALUE in payload):
             return self.not_a_frame(payload, None)
@@ -168,9 +162,11 @@ class Round:
         return f"; {MAYBE_SAVED}" if self._budget.line == 1 else ""  # the scanner shows us no line that passes a limit
 
     def _screen(self, text: bytes) -> None:
-        _refuse_har(text)
+        """A HAR stops the parser, so that the user's cookies and tokens reach no message, log or `unknown`."""
         if len(self._opening) < _OPENING_BYTES:
             self._opening += text[:_OPENING_BYTES] + b"\n"
+        if cause := har_in(text, self._opening):
+            raise BrokenStreamError(f"expected a DeepSeek stream, got {cause}")
 
     def _count_stray_line(self) -> None:
         if not is_error_status(self._real_status):  # only the start of such a body is read

@@ -72,9 +72,8 @@ class Chats:
 def _best_copy(copies: list[list[Body]], desk: Desk) -> Draft:
     """Returns the last that is final, or else the one that got furthest."""
     best = _read_rounds(copies[-1], desk)
-    for rounds in desk.affordable(reversed(copies[:-1])):
-        if best.reply.outcome in FINAL:
-            break
+    earlier = desk.affordable(reversed(copies[:-1]))
+    while best.reply.outcome not in FINAL and (rounds := next(earlier, None)):
         best = max(best, _read_rounds(rounds, desk), key=_progress)
     return best
 

@@ -6,9 +6,10 @@ import json
 from typing import Any
 
 from dsse._errors import BrokenStreamError, LimitError
+from dsse._state.tree import id_in
 
 # A list or an object takes a hundred times the memory of its brackets. Real files have one in 40 bytes or more.
-_FREE_CONTAINERS = 500_000
+_FREE_CONTAINERS = 300_000
 _BYTES_A_CONTAINER = 24
 _ALL_BUT_QUOTES_AND_OPENINGS = bytes(set(range(256)) - set(b'"[{'))
 
@@ -42,6 +43,12 @@ def object_at(node: object, key: str) -> dict[str, Any]:
 def list_at(node: dict[str, Any], key: str) -> list[Any]:
     value = node.get(key)
     return value if type(value) is list else []
+
+
+def id_at(node: dict[str, Any], key: str) -> int | str | None:
+    """A tool that keeps a column with nulls as floats writes 2 as 2.0."""
+    value = node.get(key)
+    return int(value) if type(value) is float and value.is_integer() else id_in(value)
 
 
 def text_at(node: dict[str, Any], key: str) -> str | None:

@@ -2,41 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from functools import cache
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import Protocol, TypeVar
 
 from dsse._errors import BrokenStreamError, LimitError
 from dsse._parser import new_parser
 from dsse._reading.recorder import Recorder
 from dsse._reply.record import NO_MESSAGE, Fault, Rank
-from dsse._reply.reply import record_of
+from dsse._reply.reply import Reply, record_of
+from dsse._saved.costs import REPEATED_CHARACTERS_AN_ITEM, items_cited, items_used
 from dsse._saved.turn import Turn
 from dsse._scanner.core import MAX_EVENT_BYTES, MAX_STREAM_BYTES, Budget, Delta, Outbox
-from dsse._text.markers import Markers
-from dsse._text.tools import ToolList, as_tools
+from dsse._text.tools import ToolList, Tools, as_tools
 
 MAX_FILE_BYTES = 512 * 1024 * 1024
 
-# Each reply has its own budget, so a file of many needs one too. It is in the parser's items, and grows with the file.
-_FREE_ITEMS = 1_000_000
-_BYTES_AN_ITEM = 12
-_ITEMS_A_ROUND = 16
-_REPEATED_CHARACTERS_AN_ITEM = 64
+# Each reply has its own budget, so a file of many needs one too. It grows with the file, and real ones stay far below.
+_FREE_ITEMS, _BYTES_AN_ITEM = 750_000, 16
+_FREE_ROUNDS, _BYTES_A_ROUND = 20_000, 640
 
 _Item = TypeVar("_Item")
 
 
-class Draft:
-    """One reply of a file. Its parser is let go when it is closed."""
+class Feeder(Protocol):
+    """A parser, or something that watches one."""
 
-    def __init__(self, desk: Desk) -> None:
+    @property
+    def reply(self) -> Reply: ...
+    def feed(self, chunk: bytes) -> list[Delta]: ...
+    def end(self, *, check: bool) -> list[Delta]: ...
+    def close(self) -> list[Delta]: ...
+
+
+def _quiet_parser(budget: Budget, tools: Tools | None) -> Feeder:
+    return new_parser(budget, tools=tools, wants_deltas=False)
+
+
+class Draft:
+    """One reply of a file. A trial is only looked at, and gives no turn."""
+
+    def __init__(self, desk: Desk, *, is_trial: bool = False) -> None:
         self._desk = desk
         self._budget = Budget(desk.max_event_bytes, desk.max_stream_bytes)
-        self._parser = new_parser(
-            self._budget, tools=desk.tools, markers=desk.markers or "keep", wants_deltas=desk.markers is not None
+        self.parser: Feeder = (
+            _quiet_parser(self._budget, None) if is_trial else desk.make_parser(self._budget, desk.tools)
         )
-        self.reply = self._parser.reply
+        self.reply = self.parser.reply
         self.rounds: list[list[bytes]] = []  # what it was fed, if the desk keeps that
         self.prompt: str | None = None
         self.conversation: str | None = None
@@ -48,17 +59,16 @@ class Draft:
         return record_of(self.reply).message is not NO_MESSAGE
 
     def begin_round(self) -> None:
-        self._desk.spend_items(_ITEMS_A_ROUND)
         if self._desk.keeps_rounds:
             self.rounds.append([])
 
     def feed(self, piece: bytes) -> list[Delta]:
         if self._desk.keeps_rounds:
             self.rounds[-1].append(piece)
-        return self._parser.feed(piece)
+        return self.parser.feed(piece)
 
     def end_round(self) -> list[Delta]:
-        return self._parser.end(check=False)
+        return self.parser.end(check=False)
 
     def read_round(self, body: bytes) -> None:
         self.begin_round()
@@ -66,9 +76,10 @@ class Draft:
         self.end_round()
 
     def close(self) -> list[Delta]:
-        deltas = self._parser.close() if record_of(self.reply).ended else []
-        self._desk.spend_items(_items_of_a_reply() - _use_up(self._budget))
-        del self._parser
+        deltas = self.parser.close() if record_of(self.reply).ended else []
+        self._desk.spend_items(items_used(self._budget) + items_cited(self.reply))
+        if not self._desk.keeps_parsers:
+            del self.parser
         return deltas
 
     def blame(self, error: BrokenStreamError) -> None:
@@ -81,7 +92,7 @@ class Draft:
         self._recorder().title(title)
         # The file holds these once, and whoever prints the turns writes them for each.
         self._desk.spend_items(
-            sum(len(text or "") for text in (prompt, conversation, title)) // _REPEATED_CHARACTERS_AN_ITEM
+            sum(len(text or "") for text in (prompt, conversation, title)) // REPEATED_CHARACTERS_AN_ITEM
         )
 
     def turn(self) -> Turn:
@@ -92,7 +103,7 @@ class Draft:
 
 
 class Desk:
-    """The options for one file, and how much of its budget is left. With `markers`, drafts return deltas."""
+    """The options for one file, and how much of its budget is left."""
 
     def __init__(
         self,
@@ -100,17 +111,19 @@ class Desk:
         tools: ToolList = None,
         max_event_bytes: int = MAX_EVENT_BYTES,
         max_stream_bytes: int = MAX_STREAM_BYTES,
-        markers: Markers | None = None,
+        make_parser: Callable[[Budget, Tools | None], Feeder] = _quiet_parser,
+        keeps_parsers: bool = False,
         keeps_rounds: bool = False,
     ) -> None:
         self.max_event_bytes = Budget(max_event_bytes, max_stream_bytes).max_event_bytes  # which checks both
         self.max_stream_bytes = max_stream_bytes
         self.max_file_bytes = max(MAX_FILE_BYTES, max_stream_bytes)
         self.tools = as_tools(tools)
-        self.markers = markers
+        self.make_parser = make_parser
+        self.keeps_parsers = keeps_parsers
         self.keeps_rounds = keeps_rounds
         self.overrun: LimitError | None = None  # why the rest of the file was not read
-        self._bytes = self._items = self._listed = 0
+        self._bytes = self._items = self._read = self._listed = 0
 
     def check_size(self, size: int) -> None:
         if size > self.max_file_bytes:
@@ -128,17 +141,20 @@ class Desk:
         self._items += items
 
     def affordable(self, things: Iterable[_Item]) -> Iterator[_Item]:
-        """Yields things to read, until the file's budget is spent."""
+        """Yields responses or replies to read, until the file's budget is spent."""
         for thing in things:
-            if self._passes_budget(self._items):
+            self._read += 1
+            if self._passes(self._read, self._most_rounds(), "responses"):
+                return
+            if self._passes(self._items, max(_FREE_ITEMS, self._bytes // _BYTES_AN_ITEM), "items"):
                 return
             yield thing
 
     def listable(self, things: Iterable[_Item]) -> Iterator[_Item]:
-        """Yields things to note for later, but no more than could then be read."""
+        """Yields messages to note for later, but no more than could then be read. Each reply has its prompt."""
         for thing in things:
             self._listed += 1
-            if self._passes_budget(self._listed * _ITEMS_A_ROUND):
+            if self._passes(self._listed, 2 * self._most_rounds(), "messages"):
                 return
             yield thing
 
@@ -149,32 +165,15 @@ class Desk:
         draft.is_stand_in = True
         return draft
 
-    def _passes_budget(self, items: int) -> bool:
-        allowed = max(_FREE_ITEMS, self._bytes // _BYTES_AN_ITEM)
-        if items > allowed:
-            self.overrun = LimitError(
-                f"the file's replies hold more than {allowed:,} items, so the rest was not read; split the file"
-            )
-        return items > allowed
+    def _most_rounds(self) -> int:
+        return max(_FREE_ROUNDS, self._bytes // _BYTES_A_ROUND)
+
+    def _passes(self, count: int, most: int, what: str) -> bool:
+        if count > most:
+            self.overrun = LimitError(f"the file holds more than {most:,} {what}, so the rest was not read; split it")
+        return count > most
 
     def _too_large(self) -> LimitError:
         return LimitError(
             f"the file is larger than {self.max_file_bytes:,} bytes; save less of it, or raise max_stream_bytes"
         )
-
-
-def _use_up(budget: Budget) -> int:
-    """Returns how many items were left, which a budget tells only by refusing more."""
-    left = 0
-    for power in range(20, -1, -1):
-        try:
-            budget.spend_items(1 << power)
-        except LimitError:
-            continue
-        left += 1 << power
-    return left
-
-
-@cache
-def _items_of_a_reply() -> int:
-    return _use_up(Budget())

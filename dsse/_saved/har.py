@@ -8,12 +8,11 @@ from dsse._errors import BrokenStreamError, is_error_status
 from dsse._names import PROMPT_FIELD, TARGET_FIELDS
 from dsse._saved import history
 from dsse._saved.chats import Body, Chats, Id
-from dsse._saved.documents import decode, text_at
+from dsse._saved.documents import decode, id_at, text_at
 from dsse._saved.drafts import Desk, Draft
 from dsse._saved.entries import Entry, entries_in
 from dsse._saved.recording import status_line
 from dsse._saved.tree import ROOT, Tree
-from dsse._state.tree import id_in
 
 # The first of each is in `ready`, or else in the snapshot.
 _ID = rb'"(?:%b)": *(?:(\d{1,18})|"([^"\\]{1,200})")'
@@ -47,7 +46,7 @@ def _add_history(entry: Entry, chats: Chats, desk: Desk) -> None:
 
 def _add_response(entry: Entry, chats: Chats) -> None:
     body, prompt = _with_status(entry), text_at(entry.request, PROMPT_FIELD)
-    message_id, target = _find_id(_MESSAGE_ID, body), id_in(entry.request.get(TARGET_FIELDS[entry.action]))
+    message_id, target = _find_id(_MESSAGE_ID, body), id_at(entry.request, TARGET_FIELDS[entry.action])
     if entry.action == "go_on":
         chats.add_round(entry.chat, message_id if target is None else target, body)
         return

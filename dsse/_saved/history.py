@@ -15,11 +15,11 @@ from dsse._names import (
     USER_ROLE,
 )
 from dsse._saved.chats import Body, Chats
-from dsse._saved.documents import decode, list_at, object_at, text_at
+from dsse._saved.documents import decode, id_at, list_at, object_at, text_at
 from dsse._saved.drafts import Desk, Draft
 from dsse._saved.tree import ROOT
 from dsse._state.fragments import type_of
-from dsse._state.tree import describe, id_in
+from dsse._state.tree import describe
 
 WHAT = "the `history_messages` body"
 
@@ -51,11 +51,11 @@ def add_history(history: dict[str, Any], chat: str | None, chats: Chats, desk: D
         if type(message) is not dict:
             chats.add_copy(chat, None, BrokenStreamError(f"expected a message in {WHAT}, got {describe(message)}"))
             continue
-        message_id, prompt = id_in(message.get("message_id")), _prompt_in(message)
-        tree.add(message_id, id_in(message.get("parent_id")) or ROOT, prompt)
+        message_id, prompt = id_at(message, "message_id"), _prompt_in(message)
+        tree.add(message_id, id_at(message, "parent_id") or ROOT, prompt)
         if prompt is None:
             chats.add_copy(chat, message_id, _as_snapshot(message), tree.prompt_of(message_id))
-    tree.move_to(id_in(about.get(CURRENT_MESSAGE_FIELD)))
+    tree.move_to(id_at(about, CURRENT_MESSAGE_FIELD))
 
 
 def _prompt_in(message: dict[str, Any]) -> str | None:
@@ -67,8 +67,9 @@ def _prompt_in(message: dict[str, Any]) -> str | None:
 
 
 def _as_snapshot(message: dict[str, Any]) -> Body:
+    ids = {key: id_at(message, key) for key in ("message_id", "parent_id") if type(message.get(key)) is float}
     try:
-        text = json.dumps(message, ensure_ascii=False, separators=(",", ":"))
+        text = json.dumps(message | ids, ensure_ascii=False, separators=(",", ":"))
     except RecursionError:
         return LimitError(f"a message in {WHAT} is nested too deeply")
     return b'data: {"v":{"response":%b}}\n\n' % text.encode(errors="surrogatepass")

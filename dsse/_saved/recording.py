@@ -7,7 +7,7 @@ from itertools import chain, groupby
 from operator import attrgetter
 
 from dsse._names import ANSWER, THINKING
-from dsse._reading.comparison import Texts, compare
+from dsse._reading.comparison import Agreement, Texts, compare, fills_holes
 from dsse._reply.reply import Reply, record_of
 from dsse._saved.drafts import Desk, Draft
 from dsse._saved.lines import whole_lines
@@ -43,28 +43,36 @@ def follow(chunks: Iterable[bytes], desk: Desk) -> Iterator[tuple[Draft, list[De
 
 
 def _look_ahead(before: Reply, pieces: Iterator[bytes], desk: Desk) -> tuple[list[bytes], bool]:
-    """Reads a response until it shows whether it goes on with the reply `before`. Returns what it read, and that.
-
-    Every chat's first reply has the same id, and a new reply's first word may be that of the old one. So a
-    snapshot that is behind the old text settles nothing, until the response has caught up with it.
-    """
-    if before.next_request is None and before.outcome not in ("truncated", "incomplete"):  # a mock may have no id
+    """Reads a response until it shows whether it goes on with the reply `before`. Returns what it read, and that."""
+    record = record_of(before)
+    is_open = before.next_request is not None or before.outcome in ("truncated", "incomplete")  # a mock has no id
+    if not is_open and (record.is_halted or not record.is_damaged):
         return [], False
-    trial, looked_at, goes_on = Draft(desk), [], True
-    trial.begin_round()
-    texts: Texts | None = None
+    trial, looked_at, agreement = Draft(desk, is_trial=True), [], None
     for piece in pieces:
         looked_at.append(piece)
-        trial.feed(piece)
-        ids = before.message_id, trial.reply.message_id
-        if None not in ids and ids[0] != ids[1]:
-            goes_on = False
+        trial.parser.feed(piece)
+        agreement = _agreement(before, trial)
+        if agreement == "extends" or agreement == "differs":
             break
-        if trial.has_message:
-            texts = texts or {THINKING: before.thinking, ANSWER: before.text}
-            agreement = compare(texts, record_of(trial.reply).message.index)
-            goes_on = agreement != "differs"
-            if agreement != "lags":
-                break
     trial.close()
-    return looked_at, goes_on
+    return looked_at, agreement == "extends" or (is_open and agreement != "differs")
+
+
+def _agreement(before: Reply, trial: Draft) -> Agreement | None:
+    """Returns None while the response has no text to compare.
+
+    Every chat's first reply has the same id, and a new reply's first word may be that of the old one. So a
+    snapshot that lags settles nothing, until the response has caught up with the old text or left it.
+    """
+    if None not in (before.message_id, trial.reply.message_id) and before.message_id != trial.reply.message_id:
+        return "differs"
+    if not trial.has_message:
+        return None
+    record, index = record_of(before), record_of(trial.reply).message.index
+    if before.next_request and "message_id" in record.message.index.response and "message_id" not in index.response:
+        return "extends"  # with no snapshot, which the parser will report
+    texts: Texts = {THINKING: before.thinking, ANSWER: before.text}
+    if record.is_damaged:  # a snapshot may bring what was lost
+        return "extends" if any(texts.values()) and fills_holes(texts, index) else "differs"
+    return compare(texts, index)
