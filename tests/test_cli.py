@@ -1,3 +1,4 @@
+import errno
 import http.client
 import json
 import os
@@ -11,7 +12,10 @@ from contextlib import suppress
 import pytest
 
 import dsse
+import saving
 import wire
+from dsse._cli import main
+from dsse._cli.arguments import parse_arguments
 from wire import FINISHED, START, START_TEXT, TEXT, THINKING, WHOLE
 
 pytestmark = pytest.mark.spawns
@@ -117,10 +121,12 @@ def test_events_are_json_lines():
     assert run("events", "-", stdin=b"<html>")[0] == 5
 
 
-@pytest.mark.parametrize(("api", "ending"), [("openai", "data: [DONE]\n\n"), ("anthropic", '"message_stop"}\n\n')])
+@pytest.mark.parametrize(
+    ("api", "ending"), [("openai", "[DONE]"), ("anthropic", "message_stop"), ("responses", "response.completed")]
+)
 def test_convert(api, ending):
     code, output, _ = run("convert", "--to", api, "--model", "tea-1", "-", stdin=WHOLE)
-    assert (code, output.endswith(ending), '"tea-1"' in output) == (0, True, True)
+    assert (code, ending in output.split("\n\n")[-2], '"tea-1"' in output) == (0, True, True)
     assert run("convert", "--to", api, "-", stdin=wire.RATE_LIMITED)[:2] == (4, "")
 
 
@@ -150,7 +156,9 @@ def test_a_long_timeline_fits_the_screen_and_keeps_what_is_unknown(save):
 
 
 @posix_only
-@pytest.mark.parametrize("command", [["text"], ["json"], ["events"], ["inspect"], ["convert", "--to", "openai"]])
+@pytest.mark.parametrize(
+    "command", [["text"], ["markdown"], ["json"], ["events"], ["inspect"], ["convert", "--to", "openai"]]
+)
 def test_control_characters_never_reach_a_terminal(save, command):
     evil = "\x1b]0;x\x07\x9b\r\x7f\u202e"
     body = wire.snapshot(wire.answer(evil), {"type": evil}) + wire.hint(evil)
@@ -212,3 +220,131 @@ def test_replay_answers_only_to_its_own_name(replay):
 def test_replay_says_when_its_port_is_taken(server, save):
     code, _, errors = run("replay", "--port", str(server.server_address[1]), save(WHOLE))
     assert (code, "--port" in errors) == (1, True)
+
+
+# Tools and limits.
+
+TOOLS = [{"type": "function", "function": {"name": "brew", "parameters": {}}}]
+CALL = saving.reply('On it.<tool_call>{"name":"brew","arguments":{"cups":100000000000000000000}}</tool_call>')
+
+
+@pytest.mark.parametrize("tools", [json.dumps(TOOLS).encode(), json.dumps({"tools": TOOLS}).encode("utf-8-sig")])
+def test_tools_come_from_a_list_or_a_request(save, tools):
+    options = ["--tools", save(tools), save(CALL)]
+    assert run("text", *options)[:2] == (0, "On it.")
+    assert json.loads(run("json", *options)[1])["tool_calls"][0]["arguments"] == {"cups": 10**20}
+    assert '"function_call"' in run("convert", "--to", "responses", *options)[1]
+    assert "**Tool call:** brew" in run("markdown", *options)[1]
+
+
+def test_inspect_shows_calls_and_problems(save):
+    tools = save(json.dumps(TOOLS).encode())
+    assert 'call          brew {"cups"' in run("inspect", "--tools", tools, save(CALL))[1]
+    code, output, _ = run("inspect", "--tools", tools, save(saving.reply('<tool_call>{"name":"brew","arguments":{"')))
+    assert (code, "PROBLEM" in output, "bad_tool_call" in output) == (4, True, True)
+
+
+def test_a_bad_tools_file_is_a_wrong_argument(save):
+    for file in ("missing.json", save(b"{"), save(b"7"), save(b"[7]")):
+        code, _, errors = run("text", "--tools", file, save(WHOLE))
+        assert (code, errors.count("\n"), file in errors) == (2, 1, True)
+
+
+@pytest.mark.parametrize("command", [["text"], ["markdown"], ["json"], ["inspect"], ["convert", "--to", "openai"]])
+@pytest.mark.parametrize("limit", ["max_event_bytes", "max_stream_bytes"])
+def test_limits(save, command, limit):
+    code, _, errors = run(*command, f"--{limit.replace('_', '-')}", "99", save(WHOLE))
+    assert (code, f"{limit}=99" in errors) == (5, True)
+
+
+def test_events_has_a_limit_too(save):
+    assert run("events", "--max-event-bytes", "99", save(WHOLE))[0] == 5
+
+
+def test_inspect_counts_every_token(save):
+    body = wire.snapshot(wire.answer("")) + wire.tokens(*["a", "", '{"v":', "b" * 9999] * 600)
+    assert "1,800 tokens" in run("inspect", save(body))[1]
+    assert "2,400  response/fragments/*/content" in run("inspect", save(body), save(b""))[1]
+
+
+# Saved files.
+
+TWO = saving.reply("One.") + saving.reply("Two.")
+
+
+def test_text_marks_off_several_replies(save):
+    assert run("text", save(TWO)) == (0, "--- turn 1 ---\n\nOne.\n\n--- turn 2 ---\n\nTwo.", "")
+    assert run("text", "-", stdin=TWO) == (0, "One.\n\n--- turn 2 ---\n\nTwo.", "")
+    assert run("text", "-", stdin=saving.HISTORY)[1].startswith("--- turn 1, superseded ---\n\nBlack.")
+
+
+def test_turn_picks_one_reply(save):
+    for file in (save(TWO), "-"):
+        assert run("text", "--turn", "2", file, stdin=TWO) == (0, "Two.", "")
+        code, output, errors = run("text", "--turn", "3", file, stdin=TWO)
+        assert (code, output, "no turn 3" in errors) == (2, "", True)
+
+
+def test_json_has_a_line_for_each_turn_and_a_bad_one_sets_the_exit_code(save):
+    code, output, errors = run("json", save(saving.HAR))
+    about = [(line["turn"], line["prompt"], line["conversation"]) for line in map(json.loads, output.splitlines())]
+    assert about == [(1, "Tea?", "a"), (2, "Owls?", "b"), (3, "More?", "c")]
+    assert (code, "turn 3: DeepSeek reported" in errors) == (4, True)
+
+
+def test_inspect_has_a_timeline_for_each_turn(save):
+    output = run("inspect", save(saving.HAR))[1]
+    assert (output.count("--- turn"), output.count("round 2"), output.count("outcome")) == (3, 1, 3)
+
+
+def test_convert_needs_a_turn_if_there_are_several(save):
+    for file, stdin in ((save(saving.HAR), b""), ("-", TWO)):
+        code, _, errors = run("convert", "--to", "openai", file, stdin=stdin)
+        assert (code, "--turn" in errors) == (2, True)
+    for body, turn, text in ((saving.HAR, "1", "Green 茶."), (saving.HISTORY, "3", "80 °C.")):
+        output = run("convert", "--to", "openai", "--turn", turn, save(body))[1]
+        deltas = [event.json()["choices"][0]["delta"] for event in dsse.events(output) if event.data != "[DONE]"]
+        assert "".join(delta.get("content") or "" for delta in deltas) == text
+
+
+@pytest.mark.parametrize("command", ["text", "markdown", "json", "events", "inspect"])
+def test_no_command_prints_a_header(save, command):
+    files = [save(body) for body in (saving.HAR, saving.HAR[:-99], saving.HAR[99:], saving.har(saving.entry(None)))]
+    code, output, errors = run(command, *files)
+    assert (code, "HAR" in errors, saving.SECRET in output + errors) == (5, True, False)
+
+
+def test_replay_serves_the_responses_of_a_har_and_other_files_whole(replay):
+    entries = [saving.entry(WHOLE), saving.entry(None), saving.entry(b"{}", "other"), saving.entry(b"Wait", status=429)]
+    url = replay(saving.har(*entries), TWO, saving.HISTORY)
+    assert urllib.request.urlopen(url).read() == WHOLE
+    with pytest.raises(urllib.error.HTTPError, match="429") as caught:
+        urllib.request.urlopen(url)
+    assert saving.SECRET not in str(caught.value.headers)
+    assert [urllib.request.urlopen(url).read() for _ in range(2)] == [TWO, saving.HISTORY]
+
+
+# Windows.
+
+
+def test_wildcards_are_expanded_on_windows(tmp_path, monkeypatch):
+    for name in ("b[1].sse", "a.sse", "c.txt"):
+        (tmp_path / name).touch()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "platform", "win32")
+    files = parse_arguments(["inspect", "*.sse", "b[1].*", "-", "*.har"]).files
+    assert files == ["a.sse", "b[1].sse", "b[1].sse", "-", "*.har"]
+    with pytest.raises(SystemExit, match="2"):
+        parse_arguments(["convert", "--to", "openai", "*.sse"])
+
+
+@pytest.mark.parametrize(("platform", "code"), [("win32", 141), ("linux", 1)])
+def test_on_windows_a_closed_pipe_is_an_invalid_argument(tmp_path, monkeypatch, platform, code):
+    def fail(*arguments):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr("dsse._cli.demo.run_demo", fail)
+    with open(tmp_path / "output", "w") as output, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", output)
+        patch.setattr(sys, "platform", platform)
+        assert main(["demo"]) == code

@@ -55,7 +55,7 @@ def test_the_examples_print_what_the_page_shows(page, tmp_path, replay):
             for line in code.splitlines():
                 words = shlex.split(line, comments=True)
                 if words[:2] == ["dsse", "replay"]:
-                    bodies = [(tmp_path / word).read_bytes() for word in words[2:] if word.endswith(".sse")]
+                    bodies = [(tmp_path / word).read_bytes() for word in words[2:] if word.endswith((".sse", ".har"))]
                     address = replay(*bodies, options=words[2 : -len(bodies)])
                 elif words[:1] in (["dsse"], ["awk"]):
                     output = run(["sh", "-c", line])
