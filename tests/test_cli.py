@@ -259,6 +259,9 @@ def test_limits(save, command, limit):
 
 def test_events_has_a_limit_too(save):
     assert run("events", "--max-event-bytes", "99", save(WHOLE))[0] == 5
+    long_id = save(b"id: " + b"x" * 1_000_000 + b"\n" + b"data\n\n" * 1000)
+    done = subprocess.run([*COMMAND, "events", long_id], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    assert (done.returncode, b"`id`" in done.stderr) == (5, True)
 
 
 def test_inspect_counts_every_token(save):

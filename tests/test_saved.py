@@ -298,6 +298,12 @@ def test_replies_share_a_budget_and_those_before_it_are_kept(fields, count, word
     assert words in str(last.reply.error)
 
 
+def test_long_addresses_that_markers_repeat_count_too():
+    search = wire.search("https://a.example/" + "x" * 30_000)
+    turns = dsse.load(wire.snapshot(search, wire.answer("[citation:1]" * 500), status="FINISHED") * 9)
+    assert [turn.reply.outcome for turn in turns] == ["finished", "finished", "broken"]
+
+
 # Saved files that are given to the parser.
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from argparse import Namespace
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -16,6 +17,9 @@ from dsse._reading.diagnoses import SAVED_FILES
 from dsse._saved.files import recognise
 from dsse._scanner.core import dump_line
 from dsse._text.arguments import as_json
+
+# Of `events`, which writes the last `id` and `retry` again for each event.
+_FREE_OUTPUT_BYTES, _OUTPUT_BYTES_A_BYTE = 64 * 1024 * 1024, 48
 
 
 def _named(capture: Capture, arguments: Namespace) -> dict[str, str]:
@@ -57,13 +61,15 @@ def run_events(arguments: Namespace, console: Console) -> int:
         named, file, event = _named(capture, arguments), recognise(capture), None
         if file.kind == "har" or file.kind == "history" or file.kind == "rows":
             raise dsse.BrokenStreamError(f"expected an SSE stream, got {SAVED_FILES[file.kind]}")
-        parser = dsse.EventParser(max_event_bytes=arguments.max_event_bytes)
+        parser, room = dsse.EventParser(max_event_bytes=arguments.max_event_bytes), _FREE_OUTPUT_BYTES
         for chunk in file.chunks:
+            room += _OUTPUT_BYTES_A_BYTE * len(chunk)
             for event in parser.feed(chunk):
-                # orjson writes no integer beyond 64 bits.
-                retry = event.retry if event.retry is None or event.retry < 2**63 else str(event.retry)
-                fields = {**named, "event": event.event, "data": event.data, "id": event.id, "retry": retry}
-                console.write_utf8(dump_line(fields) + b"\n")
+                fields = {**named, "event": event.event, "data": event.data, "id": event.id, "retry": _fit(event.retry)}
+                line = dump_line(fields)
+                if (room := room - len(line)) < 0:
+                    raise dsse.LimitError("an `id` or `retry` is too long to repeat for every event; use dsse.events")
+                console.write_utf8(line + b"\n")
         has_unfinished = bool(parser.feed(b"\n\n"))
         if event is None:
             raise dsse.BrokenStreamError("no events: expected UTF-8 `data:` lines, each event ended by a blank line")
@@ -71,3 +77,9 @@ def run_events(arguments: Namespace, console: Console) -> int:
             console.warn(f"{capture.name}: no blank line ends the last event, so by the standard it is left out")
 
     return for_each_file(arguments.files, console, print_events)
+
+
+@lru_cache(maxsize=1)
+def _fit(retry: int | None) -> int | str | None:
+    """orjson writes no integer beyond 64 bits."""
+    return retry if retry is None or retry < 2**63 else str(retry)
