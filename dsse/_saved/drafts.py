@@ -140,13 +140,14 @@ class Desk:
     def spend_items(self, items: int) -> None:
         self._items += items
 
+    def is_out_of_items(self) -> bool:
+        return self._passes(self._items, max(_FREE_ITEMS, self._bytes // _BYTES_AN_ITEM), "items")
+
     def affordable(self, things: Iterable[_Item]) -> Iterator[_Item]:
         """Yields responses or replies to read, until the file's budget is spent."""
         for thing in things:
             self._read += 1
-            if self._passes(self._read, self._most_rounds(), "responses"):
-                return
-            if self._passes(self._items, max(_FREE_ITEMS, self._bytes // _BYTES_AN_ITEM), "items"):
+            if self._passes(self._read, self._most_rounds(), "responses") or self.is_out_of_items():
                 return
             yield thing
 

@@ -31,6 +31,8 @@ def follow(chunks: Iterable[bytes], desk: Desk) -> Iterator[tuple[Draft, list[De
             pieces = chain(looked_at, pieces)
             if not goes_on:
                 yield draft, draft.close()
+                if desk.is_out_of_items():  # a reply is counted as it closes
+                    return
                 draft = Draft(desk)
         draft.begin_round()
         for piece in pieces:
