@@ -9,7 +9,7 @@ def whole_lines(chunks: Iterable[bytes], longest: int) -> Iterator[bytes]:
     """Yields blocks of lines as soon as they end. A line past `longest` is passed on, for the parser to refuse."""
     unended = bytearray()
     for chunk in chunks:
-        end = after_last_line_end(chunk, 0, len(chunk))
+        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
         if end:
             yield bytes(unended) + chunk[:end]
             unended.clear()
@@ -19,9 +19,3 @@ def whole_lines(chunks: Iterable[bytes], longest: int) -> Iterator[bytes]:
             unended.clear()
     if unended:
         yield bytes(unended)
-
-
-def after_last_line_end(data: bytes, start: int, end: int) -> int:
-    """Returns `start` if no line ends in the range."""
-    start = max(data.rfind(b"\n", start, end) + 1, start)
-    return max(data.rfind(b"\r", start, end) + 1, start)

@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from dsse._saved.lines import after_last_line_end
-
 
 class Landmark(IntEnum):
     """What a response has at most once, in the order in which it comes."""
@@ -26,20 +24,21 @@ class Piece(NamedTuple):
     data: bytes
 
 
-# Every line with a landmark holds one of these. Looking for them is many times faster than matching each line.
-_CLUES = (b"ready", b'"response', b'code"', b"HTTP/")
-_REST_OF_LINE = re.compile(rb"[^\r\n]*")
+# A block with none of these has no such line, and looking for them is faster than matching its lines.
+_CLUES = (b'"response', b'"code"', b"HTTP/")
 _LINE = re.compile(
-    rb"""(?:\xef\xbb\xbf)?(?:
+    rb"""\n(?:\xef\xbb\xbf)?(?:
         (?P<STATUS_LINE> HTTP/[\d.]+\ [245]\d\d(?!\ [Cc]onnection) )  # not of a redirect, or of a proxy's tunnel
-      | (?P<READY> (?:data:)?\ *\{[^{]*"response_message_id" )
-      | (?P<SNAPSHOT> (?:data:)?\ *\{(?:\ *"[po]":\ *(?:""|null|"SET"),){0,2}\ *"v":\ *\{\ *"response":\ *\{ )
-      | (?P<JSON_BODY> \{\ *"code":\ *(?:[1-9]|[^{]*\{\ *"biz_code":\ *[1-9]) )
-    )""",
+      | (?:data:)?\ *\{(?:
+            (?P<SNAPSHOT> (?:\ *"[po]":\ *(?:""|null|"SET"),){0,2}\ *"v":\ *\{\ *"response":\ *\{ )
+          | (?P<READY> (?!"[vp]")[^{\n]*"response_message_id" )
+        )
+      | (?P<JSON_BODY> \{\ *"code":\ *(?:[1-9]|[^{\n]*\{\ *"biz_code":\ *[1-9]) )
+    )[^\n]*""",
     re.VERBOSE,
 )
 # It need not start its line: the response before it may have been cut anywhere.
-_READY_NAMES = (b"event: ready", b"event:ready")
+_READY_NAME = re.compile(rb"event: ?ready[ \t]*(?![^\r\n])")
 
 
 def pieces_in(blocks: Iterable[bytes]) -> Iterator[Piece]:
@@ -47,7 +46,7 @@ def pieces_in(blocks: Iterable[bytes]) -> Iterator[Piece]:
     response, last, has_ready = 0, Landmark.NONE, False
     for block in blocks:
         sent = 0
-        for landmark, start, end in _landmarks(block):
+        for start, end, landmark in _landmarks(block):
             if last == Landmark.NONE and block.find(b'"v":', sent, start) >= 0:  # a reply that lacks its start
                 last = Landmark.SNAPSHOT
             if landmark == last == Landmark.SNAPSHOT and has_ready:  # DeepSeek may send the whole message again
@@ -64,20 +63,14 @@ def pieces_in(blocks: Iterable[bytes]) -> Iterator[Piece]:
         yield Piece(response, block[sent:])
 
 
-def _landmarks(block: bytes) -> Iterator[tuple[Landmark, int, int]]:
-    """Yields each with its start, and the offset of its last byte."""
-    for start, end in sorted({line for clue in _CLUES for line in _lines_with(clue, block)}):
-        line = block[start:end].rstrip()
-        ready = start + line.rfind(b"event:") if line.endswith(_READY_NAMES) else None
-        if match := _LINE.match(line):
-            yield Landmark[str(match.lastgroup)], start, end if ready is None else ready - 1
-        if ready is not None:
-            yield Landmark.READY_NAME, ready, end
-
-
-def _lines_with(clue: bytes, block: bytes) -> Iterator[tuple[int, int]]:
-    end = 0
-    while (found := block.find(clue, end)) >= 0:
-        start = after_last_line_end(block, end, found)
-        end = next(_REST_OF_LINE.finditer(block, found)).end()
-        yield start, end
+def _landmarks(block: bytes) -> list[tuple[int, int, Landmark]]:
+    """Returns each with its start, and the offset of its last byte."""
+    found = []
+    if b"ready" in block:
+        found = [(ready.start(), ready.end(), Landmark.READY_NAME) for ready in _READY_NAME.finditer(block)]
+    if any(clue in block for clue in _CLUES):
+        glued = {end: start - 1 for start, end, _ in found}
+        for line in _LINE.finditer(b"\n" + block.replace(b"\r", b"\n")):
+            start, end = line.start(), line.end() - 1
+            found.append((start, glued.get(end, end), Landmark[str(line.lastgroup)]))
+    return sorted(found)
