@@ -71,6 +71,7 @@ def new_parser(
     tools: ToolList = None,
     wants_deltas: bool = True,
     stops_at_close: bool = False,
+    has_hot_path: bool = True,
     trace: Trace | None = None,
     parser: Parser | None = None,
 ) -> Parser:
@@ -82,7 +83,7 @@ def new_parser(
         sieves = Sieves(markers, tools) if wants_deltas and (markers != "keep" or tools) else None
     outbox = Outbox(wants_deltas)
     scope = Scope(None, None if trace is None else trace.paths)
-    hot_path = HotPath(outbox, SHORTCUTS if trace is None else (), scope, True)
+    hot_path = HotPath(outbox, SHORTCUTS if trace is None else (), scope, has_hot_path)
     reader = Reader(scope, Delivery(outbox, hot_path, sieves), outbox, budget, tools, trace, stops_at_close)
     if parser is None:
         parser = Parser.__new__(Parser)

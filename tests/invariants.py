@@ -10,7 +10,6 @@ from itertools import groupby, pairwise
 import dsml
 import dsse
 from dsse._parser import new_parser
-from dsse._reading.trace import Trace
 from dsse._reply.reply import record_of
 from dsse._scanner.core import Budget
 
@@ -42,8 +41,7 @@ def cut(body, points):
 
 
 def general_parser(markers="keep", tools=None, **limits):
-    """A parser that is observed has no hot path."""
-    return new_parser(Budget(**limits), markers=markers, tools=tools, trace=Trace())
+    return new_parser(Budget(**limits), markers=markers, tools=tools, has_hot_path=False)
 
 
 def feed_rounds(rounds, *, hot=True, **options):

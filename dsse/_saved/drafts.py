@@ -10,7 +10,7 @@ from dsse._parser import new_parser
 from dsse._reading.recorder import Recorder
 from dsse._reply.record import NO_MESSAGE, Fault, Rank
 from dsse._reply.reply import Reply, record_of
-from dsse._saved.costs import REPEATED_CHARACTERS_AN_ITEM, items_cited, items_used
+from dsse._saved.costs import REPEATED_CHARACTERS_AN_ITEM, items_cited
 from dsse._saved.turn import Turn
 from dsse._scanner.core import MAX_EVENT_BYTES, MAX_STREAM_BYTES, Budget, Delta, Outbox
 from dsse._text.tools import ToolList, Tools, as_tools
@@ -77,7 +77,7 @@ class Draft:
 
     def close(self) -> list[Delta]:
         deltas = self.parser.close() if record_of(self.reply).ended else []
-        self._desk.spend_items(items_used(self._budget) + items_cited(self.reply))
+        self._desk.spend_items(self._budget.items + items_cited(self.reply))
         if not self._desk.keeps_parsers:
             del self.parser
         return deltas

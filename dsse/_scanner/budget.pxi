@@ -46,7 +46,7 @@ cdef class Budget:
     cdef readonly int64_t max_event_bytes
     cdef int64_t max_stream_bytes
     cdef int64_t bytes_left
-    cdef int64_t items
+    cdef readonly int64_t items
     cdef int64_t reworked
     cdef int64_t stray_lines
 
