@@ -44,9 +44,11 @@ class Delivery:
         """Sends the deltas of one frame, but for its status."""
         index = message.index
         if index is not self.shown.index:
-            self._reconcile(changes, message, may_wait=is_snapshot or self._lag is not None)
-            if not is_snapshot:  # it may not be aimed at where this frame's token went
-                self._hot_path.lower()
+            if self.shown.index is NO_MESSAGE.index:
+                self.shown.index = index
+                self._send_rest(_NOTHING, message)
+            else:
+                self._reconcile(changes, message, may_wait=is_snapshot or self._lag is not None)
             return
         for change in changes:
             if type(change) is Growth:
@@ -65,11 +67,8 @@ class Delivery:
         if may_wait and self._lag is not None and self._lag.lasts(changes):
             return
         self._hot_path.lower()
-        if shown.index is NO_MESSAGE.index:
-            sent, agreement = _NOTHING, "extends"
-        else:
-            sent = text_before(changes, shown.index) if self._lag is None else self._lag.sent
-            agreement = compare(sent, index)
+        sent = text_before(changes, shown.index) if self._lag is None else self._lag.sent
+        agreement = compare(sent, index)
         if agreement == "lags" and may_wait:
             self._lag = Lag(sent, index)
             return
@@ -80,6 +79,7 @@ class Delivery:
             if self._sieves is not None:
                 self._sieves.start_again()
         self._send_rest(sent, message)
+        self._hot_path.lower()  # it may not be aimed at where this frame's token went
 
     def _send_rest(self, sent: Texts, message: Message) -> None:
         index = message.index

@@ -97,25 +97,22 @@ class Reader:
             return self.frame(payload)
         if self._trace is not None:
             self._trace.events.append(name)
-        if role is None:
-            self._round.note_foreign(payload)
-            self._take(Unknown("event", name, payload))
-            return False
-        self._signs.add("session" if role == "session" else "event")
-        if "v" in payload and role != "error":
-            self._take(Lost(f"a patch came under the event name {name!r}"))
-        elif role == "session" or role == "aside":
-            pass
-        elif role == "close" or role == "finish":
-            self._recorder.close()
-            if role == "close" and self._stops_at_close:
-                self._stop_if_final()
-        elif role == "ready":
-            self._ready(payload)
-        elif role == "title":
-            self._recorder.title(payload.get("content"))
+        if role is None or ("v" in payload and role != "error"):
+            self._odd_event(name, payload)
+        elif role == "session":
+            self._signs.add("session")
         else:
-            self._hint(role, payload)
+            self._signs.add("event")
+            if role == "close" or role == "finish":
+                self._recorder.close()
+                if self._stops_at_close and role == "close":
+                    self._stop_if_final()
+            elif role == "ready":
+                self._ready(payload)
+            elif role == "title":
+                self._recorder.title(payload.get("content"))
+            elif role != "aside":
+                self._hint(role, payload)
         return False
 
     def text_payload(self, name: str | None, payload: bytes) -> None:
@@ -264,6 +261,14 @@ class Reader:
                 self._blame(Fault(Rank.DAMAGE, _NO_START))
 
     # Events.
+
+    def _odd_event(self, name: str, payload: Frame) -> None:
+        if name in EVENTS:
+            self._signs.add("event")
+            self._take(Lost(f"a patch came under the event name {name!r}"))
+        else:
+            self._round.note_foreign(payload)
+            self._take(Unknown("event", name, payload))
 
     def _hint(self, role: EventRole, payload: Frame) -> None:
         if role != "error" and not events.is_error_hint(payload):

@@ -42,10 +42,12 @@ cdef class Outbox:
         self.deferred.append(call)
 
     cdef inline int run_deferred(self) except -1:
-        if self.deferred is not None:
-            calls, self.deferred = self.deferred, None
-            for call in calls:
-                call()
+        return 0 if self.deferred is None else self.run_calls()
+
+    cdef int run_calls(self) except -1:
+        calls, self.deferred = self.deferred, None
+        for call in calls:
+            call()
         return 0
 
     cdef Delta push_value(self, str kind, object value, str text):
@@ -64,7 +66,13 @@ cdef class Outbox:
             return 0
         cdef bint is_answer = kind is TEXT
         self.answered |= is_answer
-        if self.run is None or self.run_is_answer != is_answer:
+        if self.run is not None:
+            return self.add_to_run(is_answer, token)
+        self.run, self.run_is_answer = token, is_answer
+        return 0
+
+    cdef int add_to_run(self, bint is_answer, str token) except -1:
+        if self.run_is_answer != is_answer:
             self.close_run()
             self.run, self.run_is_answer = token, is_answer
         elif self.run_pieces is None:
@@ -74,11 +82,14 @@ cdef class Outbox:
         return 0
 
     cdef inline str take_run_text(self):
-        cdef str text = self.run
         if self.run_pieces is not None:
-            text, self.run_pieces = "".join(self.run_pieces), None
-        self.run = None
+            self.join_run()
+        text, self.run = self.run, None
         return text
+
+    cdef int join_run(self) except -1:
+        self.run, self.run_pieces = "".join(self.run_pieces), None
+        return 0
 
     cdef inline Delta take_run(self):
         return make_token_delta(TEXT if self.run_is_answer else THINKING, self.take_run_text())
@@ -101,8 +112,9 @@ cdef class Outbox:
 
     cdef inline object pop(self):
         """There must be an item."""
-        if self.count == 0:
-            return self.take_run()
+        return self.take_run() if self.count == 0 else self.pop_slot()
+
+    cdef object pop_slot(self):
         item = self.slots[self.head]
         self.slots[self.head] = None
         self.head += 1
