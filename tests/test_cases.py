@@ -24,6 +24,7 @@ VIEWS = {
     "link": lambda reply, deltas: reply.render(markers="link"),
     "citations": lambda reply, deltas: [[source.url for source in each.sources] for each in reply.citations],
     "unknown": lambda reply, deltas: [[each.what, each.name] for each in reply.unknown],
+    "tools": lambda reply, deltas: [delta.value for delta in deltas if delta.kind == "tool"],
     "reason": lambda reply, deltas: reply.error.reason,
     "kind": lambda reply, deltas: reply.error.kind,
     "message": lambda reply, deltas: reply.error.message,

@@ -47,7 +47,12 @@ def test_errors_of_format_1_still_open_with_all_that_their_replies_held():
     """Beside each error stands what its reply's `to_dict` gave when it was stored."""
     for error, fields in pickle.loads((DATA / "errors-1.pickle").read_bytes()):
         now = pickle.loads(pickle.dumps(error.reply)).to_dict()
-        assert now["error"].items() >= fields.pop("error").items()
+        stored = fields.pop("error")
+        assert (str(error), now["error"]["type"], now["error"]["reason"]) == (
+            stored["message"],
+            stored["type"],
+            stored["reason"],
+        )
         assert now.items() >= fields.items()
         assert getattr(error, "kind", None) == now["error"]["kind"]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from dsse._errors import BrokenStreamError, Error, IncompleteError, LimitError, UpstreamError
-from dsse._names import ANSWER, FINISHED, INCOMPLETE, PAUSED_STATUSES, UNFAILED_STATUSES, NextRequest
+from dsse._names import ANSWER, BAD_TOOL_CALL, FINISHED, INCOMPLETE, PAUSED_STATUSES, UNFAILED_STATUSES, NextRequest
 from dsse._reply.record import Rank, Record
 from dsse._scanner.core import plain_copy
 from dsse._state.events import Failure
@@ -93,9 +93,7 @@ def error_for(record: Record) -> Error | None:
         cause = "DeepSeek finished without an answer"
     else:
         cause = f"DeepSeek ended the response with status {record.status}, not FINISHED"
-    advice = (
-        f"; ask for `{next_request_of(record)}` of message {record.message_id!r:.80} and give that to the same Parser"
-    )
+    advice = f"; `{next_request_of(record)}` of message {record.message_id!r:.80} would get the rest"
     return IncompleteError(f"the reply is {outcome}: {cause}{advice if can_continue(record) else ''}")
 
 
@@ -111,7 +109,12 @@ def _upstream_error(record: Record) -> UpstreamError:
     failure = _failure_of(record)
     reason = failure.reason or record.status or "error"
     message = failure.message or record.message.index.template() or ""
-    error = UpstreamError(f"DeepSeek reported {reason[:80]!r}" + (f": {message[:200]!r}" if message else ""))
+    what = (
+        f"the model's tool call cannot be read ({reason})"
+        if reason == BAD_TOOL_CALL
+        else f"DeepSeek reported {reason[:80]!r}"
+    )
+    error = UpstreamError(what + (f": {message[:200]!r}" if message else ""))
     error.reason, error.message, error.payload = reason, message, plain_copy(failure.payload)
     error.http_status = failure.http_status
     return error
