@@ -121,9 +121,30 @@ class TestARoundThatBringsNothing:
         assert (parser.reply.can_continue, parser.reply.next_request) == (again, next_request)
 
 
-def test_a_pause_and_a_refusal_in_one_recording_are_two_responses():
-    reply, _ = read(PAUSED + RATE_LIMITED)
-    assert (reply.can_continue, reply.next_request) == (False, "continue")
+@pytest.mark.parametrize(
+    ("first", "second", "next_request"),
+    [
+        (PAUSED, RATE_LIMITED, "continue"),
+        (START, RATE_LIMITED, "resume_stream"),
+        (PAUSED, b'{"code":40003}', "continue"),
+        (PAUSED, b'{"code":0,"data":{"biz_code":7}}', None),
+    ],
+)
+def test_responses_in_one_recording_count_as_rounds(first, second, next_request):
+    for reply, _ in (read(first, second), read(first + second)):
+        assert (reply.can_continue, reply.next_request) == (False, next_request)
+
+
+def test_a_snapshot_clears_an_error_toast():
+    reply, _ = read(PAUSED, wire.ready() + TOAST + CLOSE, START + status("AUTO_CONTINUE"))
+    assert (reply.outcome, reply.can_continue) == ("incomplete", True)
+
+
+@pytest.mark.parametrize(
+    "start", [wire.ready() + b"event: update_session\ndata: {\n\n", frame({}, "update_session") + wire.ready()]
+)
+def test_any_update_session_shows_that_there_was_a_snapshot(start):
+    assert read(start + wire.tokens("reasoning") + FINISHED)[0].outcome == "broken"
 
 
 def test_a_pause_can_be_continued_even_before_its_round_is_ended():

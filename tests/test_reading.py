@@ -63,6 +63,8 @@ def test_text_is_found_with_no_retraction(body, text):
         b'event: title\ndata: {"content":"cut{"v":"x"}\n\n',
         add(answer(["x"])),
         wire.status("WIP") + bare("x"),
+        patch("response/quasi_status", "SET", "FINISHED") + bare("x"),
+        add(wire.search()) + patch("response/fragments/-1/status", "SET", "FINISHED") + bare("x"),
         add({"type": "TIP", "content": "t"}) + patch("fragments/-1/hide_on_wip", "SET", True) + bare("x"),
         b': {"v":"x"}\n',
         b'event: title data: {"v":"x"}\n',

@@ -187,7 +187,13 @@ def test_a_problem_after_a_good_call_is_logged(caplog):
 
 @pytest.mark.parametrize(
     ("reasoning", "rest", "outcome"),
-    [(LS + LS, b"", "incomplete"), (LS + " or not", b"", "incomplete"), (LS, wire.add(answer("No.")), "finished")],
+    [
+        (LS + LS, b"", "incomplete"),
+        (run("rm a") + LS, b"", "incomplete"),
+        (LS + run("rm a"), b"", "incomplete"),
+        (LS + " or not", b"", "incomplete"),
+        (LS, wire.add(answer("No.")), "finished"),
+    ],
 )
 def test_other_calls_in_the_reasoning_are_drafts(reasoning, rest, outcome):
     reply, deltas, calls = read(snapshot(wire.think(reasoning)) + rest + FINISHED)
@@ -221,3 +227,12 @@ def test_prose_code_and_the_body_of_a_call_run_no_python(monkeypatch):
 def test_the_grammar_counts_against_the_budget(text):
     for reply in (dsse.parse(spoken([text]), tools=TOOLS, check=False), read(b"".join(spoken([text])))[0]):
         assert (type(reply.error), reply.tool_calls) == (dsse.LimitError, [])
+
+
+@pytest.mark.parametrize("fault", [wire.hint("backend_err"), b'data: {"v":"\n\n'])
+def test_a_reply_that_was_given_up_and_then_mended_shows_what_render_does(fault):
+    search, text = wire.search("https://a.example/"), f"a[citation:1]\n```\n{run('b')}[citation:1]\n```\nc{LS}"
+    for at in range(len(text)):
+        rounds = snapshot(search, answer(text[:at])) + fault, snapshot(search, answer(text[:at])) + tokens(text[at:])
+        reply, deltas, calls = read(rounds[0], rounds[1] + FINISHED, markers="link")
+        assert (standing(deltas)[0], plain(calls)) == (reply.render("link"), CALL)

@@ -10,7 +10,7 @@ from dsse._reading.notices import Notices
 from dsse._reply.record import NO_MESSAGE, Shown
 from dsse._scanner.core import HotPath, Outbox
 from dsse._state.changes import Change, Growth
-from dsse._state.fragments import Fragment
+from dsse._state.fragments import Fragment, Index
 from dsse._state.message import Message
 from dsse._text.calls import ToolCall
 from dsse._text.visible import Sieves
@@ -48,7 +48,7 @@ class Delivery:
                 self.shown.index = index
                 self._send_rest(_NOTHING, message)
             else:
-                self._reconcile(changes, message, may_wait=is_snapshot or self._lag is not None)
+                self._reconcile(changes, message, is_snapshot=is_snapshot)
             return
         for change in changes:
             if type(change) is Growth:
@@ -60,10 +60,10 @@ class Delivery:
             elif change == "notice":
                 self.notices.announce_flat_tips(index)
 
-    def _reconcile(self, changes: list[Change], message: Message, *, may_wait: bool) -> None:
+    def _reconcile(self, changes: list[Change], message: Message, *, is_snapshot: bool) -> None:
         """The message's text is not simply what the caller has and more. Sends the rest, waits, or retracts."""
         index, shown = message.index, self.shown
-        may_wait = may_wait and not index.is_withheld and index.status != FINISHED
+        may_wait = (is_snapshot or self._lag is not None) and not index.is_withheld and index.status != FINISHED
         if may_wait and self._lag is not None and self._lag.lasts(changes):
             return
         self._hot_path.lower()
@@ -74,12 +74,20 @@ class Delivery:
             return
         self._lag, shown.index = None, index
         if agreement != "extends":
-            shown.withdrawn_text, shown.withdrawn_thinking, sent = sent[ANSWER], sent[THINKING], _NOTHING
+            shown.withdrawn_text, shown.withdrawn_thinking = sent[ANSWER], sent[THINKING]
+        if agreement != "extends" or (is_snapshot and self._goes_on_after_a_guess(sent, index)):
+            sent = _NOTHING
             self._outbox.send("retract")
             if self._sieves is not None:
                 self._sieves.start_again()
         self._send_rest(sent, message)
         self._hot_path.lower()  # it may not be aimed at where this frame's token went
+
+    def _goes_on_after_a_guess(self, sent: Texts, index: Index) -> bool:
+        """A snapshot may mend a reply that we had given up, whose half marker or tag has gone out as text."""
+        if self._sieves is None or not self._sieves.has_guessed:
+            return False
+        return index.status != FINISHED or len(index.text(ANSWER)) > len(sent[ANSWER])
 
     def _send_rest(self, sent: Texts, message: Message) -> None:
         index = message.index

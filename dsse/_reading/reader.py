@@ -65,11 +65,9 @@ class Reader:
         if self._is_closed:
             raise RuntimeError("this parser is closed, so it takes no more rounds")
         if self.has_begun:
-            self._signs.clear()
-            self._scope.start_again()
-            self._recorder.begin_round()
+            self._begin_response()
         self._oddities = None if http_status in (0, 200) else Round(self._signs, self._budget, http_status)
-        self.has_begun, self._has_fault = True, False
+        self.has_begun = True
 
     @property
     def _round(self) -> Round:
@@ -127,6 +125,8 @@ class Reader:
             self._fail(Failure("", payload.decode(errors="replace")))
         else:
             self._take(self._round.not_a_frame(payload, name))
+            if name is not None and EVENTS.get(name) == "session":
+                self._signs.add("session")
 
     def stray(self, line: bytes, *, terminated: bool) -> None:
         self._take(self._round.stray(line, terminated=terminated))
@@ -279,19 +279,27 @@ class Reader:
             self._fail(events.failure_in_hint(payload))
 
     def _ready(self, payload: Frame) -> None:
-        if self._record.message is not NO_MESSAGE:
-            self._delivery.end_response()
-            if self._has_snapshot:
-                check_same_id(self._record, payload.get("response_message_id"))
-            if "patch" in self._signs:  # a recording of several responses
-                self._conclude(is_over=True)
-                self._recorder.plan_next_request(has_patch=True, is_excused=False)
-            self._scope.start_again()
+        if self._has_snapshot:
+            check_same_id(self._record, payload.get("response_message_id"))
+        if "patch" in self._signs or self._has_fault or self._record.closed:
+            self._next_response()
         if self._oddities is not None:
             self._oddities.note_start()
-        self._signs &= {"event"}
-        self._has_fault = False
         self._recorder.ready(payload)
+
+    def _next_response(self) -> None:
+        """A recording may hold several responses, which count as if each had been a round."""
+        self._conclude(is_over=True)
+        self._recorder.end_round(has_patch="patch" in self._signs, is_excused=False)
+        self._delivery.end_response()
+        self._begin_response()
+        self._signs.add("event")
+
+    def _begin_response(self) -> None:
+        self._signs.clear()
+        self._has_fault = False
+        self._scope.start_again()
+        self._recorder.begin_round()
 
     def _stop_if_final(self) -> None:
         self._conclude(is_over=True)
@@ -315,6 +323,8 @@ class Reader:
         elif snapshot := events.ended_reply_in(payload):
             self._snapshot(snapshot)
         elif failure := events.failure_in_body(payload):
+            if self._record.closed:
+                self._next_response()
             self._fail(failure)
         else:
             self._take(self._round.unknown_payload(payload))

@@ -34,7 +34,6 @@ class Recorder:
         record = self.record
         record.ready_id = id_in(payload.get("response_message_id"), record.ready_id)
         record.ready_parent_id = id_in(payload.get("request_message_id"), record.ready_parent_id)
-        record.closed = record.refused = False
         self._outbox.send("ready", payload)
 
     def adopt(self, message: Message, *, is_snapshot: bool) -> None:
@@ -43,6 +42,8 @@ class Recorder:
         if is_snapshot:
             record.fault = None
             record.closed = record.refused = False
+            if record.toasts:
+                self.turn_toasts_into_tips()
 
     def close(self) -> None:
         self.record.closed = True
@@ -90,12 +91,9 @@ class Recorder:
         self.record.refused = True
 
     def end_round(self, *, has_patch: bool, is_excused: bool) -> None:
-        self.record.ended = True
-        self.plan_next_request(has_patch=has_patch, is_excused=is_excused)
-
-    def plan_next_request(self, *, has_patch: bool, is_excused: bool) -> None:
         """A response with no patch changes nothing about what is missing. One that merely dropped is excused."""
         record = self.record
+        record.ended = True
         if has_patch or outcome_of(record) not in ("failed", "broken"):
             record.next_request, record.refused = request_for(record), False
             return

@@ -66,11 +66,19 @@ cdef class Sieve:
     def flush(self, str text not None=""):
         """Takes the last piece. Returns all that is left to show."""
         visible = self.sift(text, True)
+        space, self.space = self.space, ""
+        return visible + space
+
+    @property
+    def is_in_doubt(self):
+        """Whether `flush` would have to guess about text that may be a marker or a call."""
+        return bool(self.held)
+
+    def check_open_code(self):
+        """After `flush`, tells the lookout of code that the end of the text has left unclosed."""
         if self.markdown.run_size:
             self.end_code(end_run(&self.markdown), "")
         self.end_code(CLOSED if self.markdown.closes_fence else UNCLOSED, "")
-        space, self.space = self.space, ""
-        return visible + space
 
     cdef inline str sift(self, str text, bint is_last):
         if self.calls_start >= 0:

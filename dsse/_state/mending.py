@@ -54,9 +54,9 @@ def mend(patch: dict[str, Any], path: Path, op: Any, message: Message, *, follow
         if path.is_vital:
             raise MisfitError("it has no value")
         return None
-    if path.role == STATUS and path.key == "status" and type(value) is str and not has_path:
-        if value not in KNOWN_STATUSES:
-            raise MisfitError(f"{value!r:.60} is no status, so the frame that named its path is missing")
+    if path.role in (STATUS, PROGRESS) and type(value) is str and not has_path and value not in KNOWN_STATUSES:
+        message.report(Lost(f"{value!r:.60} is no status, so the frame that named its path is missing"))
+        return None
     if op != SET and _can_only_be_set(path, op, value, has_op=has_op):
         op = SET
     if op == BATCH:

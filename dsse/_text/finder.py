@@ -33,6 +33,7 @@ class Finder:
         lookout = self.lookout()
         sieve = Sieve(MARKER_OPENINGS, lookout)
         prose = sieve.flush(text)
+        sieve.check_open_code()
         if lookout.examined > MAX_TAGS:
             raise LimitError(f"the text has more than {MAX_TAGS:,} tags that look like a call and are none")
         budget.spend_items(TAG_ITEMS * lookout.examined)

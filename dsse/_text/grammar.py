@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from dsse._names import INVOKE_WORD, PARAMETER_WORD
 from dsse._scanner.core import TAG_ITEMS, Budget
 from dsse._text.arguments import Objects, decode, typed
 from dsse._text.definitions import Definition, Definitions
@@ -13,8 +14,9 @@ from dsse._text.tags import VALUE_END, Tag, TagReader, after_space
 
 _SPACE = re.compile(r"\s*")
 _CDATA_OPENING, _CDATA_CLOSING = "<![CDATA[", "]]>"
-_BRACKET_LATER = re.compile(r"[^<>\n]*>")
-_PLAIN_CLOSER = "</parameter>"
+_REST_OF_A_TAG = re.compile(r"\s*(?:string\s*=|(?!\s)[^<>\n]*>)")
+_REST_OF_AN_OBJECT = re.compile(r'(?![\s,]*\{)[^\n<"]*"[^\n<}]*\}')
+_PLAIN_CLOSER = re.compile(f"</(?:{PARAMETER_WORD}|{INVOKE_WORD})>")
 _ALL_ARGUMENTS = ("arguments", "input")
 
 
@@ -48,6 +50,7 @@ class Grammar:
         self._done: list[Invocation] = []
         self._waiting: list[Invocation] = []  # from an invoke with no closer on: they count if the wrapper closes
         self._blocks = 0
+        self._in_block = False
 
     def read(self) -> Reading:
         """The first prose after a call ends the turn, as does the first problem. Earlier calls stand."""
@@ -80,8 +83,7 @@ class Grammar:
     def _read_outer(self, tag: Tag) -> bool:
         """Takes a tag that is outside any invoke. Returns whether the calls go on."""
         if tag.is_closer:
-            if tag.kind in ("wrapper", "call"):
-                self._done, self._waiting = self._done + self._waiting, []
+            self._read_outer_closer(tag)
         elif tag.kind == "parameter" or tag.string is not None:
             raise ProblemError("a parameter stands outside any invoke, so the tool has no name")
         elif tag.kind == "other" and (self._done or tag.name is not None):
@@ -90,12 +92,24 @@ class Grammar:
             self._keep(self._read_object(tag), is_closed=tag.kind != "bare" or self._read_closer(tag))
         elif tag.kind == "invoke" or tag.name is not None:
             invocation = self._read_object(tag) if self._object_follows() else self._read_parameters(tag)
-            self._keep(invocation, is_closed=tag.is_empty or self._read_closer(tag))
+            is_closed = tag.is_empty or self._read_closer(tag)
+            if is_closed or invocation.arguments or not self._text.startswith("</", tag.start):  # else only a closer
+                self._keep(invocation, is_closed=is_closed)
         else:
-            self._blocks += 1
+            self._blocks, self._in_block = self._blocks + 1, True
         return True
 
+    def _read_outer_closer(self, tag: Tag) -> None:
+        if tag.kind in ("wrapper", "call"):
+            self._done += self._waiting
+            self._waiting = []
+            self._in_block &= tag.kind == "call"
+        elif tag.start == 0:  # as when a backtick in a value has closed a stray one before the call
+            raise ProblemError("a call closes that never opened")
+
     def _keep(self, invocation: Invocation, *, is_closed: bool) -> None:
+        if not self._in_block:
+            self._blocks, self._in_block = self._blocks + 1, True
         invocation.arguments = self._unwrapped(invocation)
         (self._done if is_closed and not self._waiting else self._waiting).append(invocation)
 
@@ -119,6 +133,9 @@ class Grammar:
         except ValueError as error:
             raise ProblemError(f"a call's JSON is not valid: {error}") from None
         self._at = self._objects.end
+        following = self._tag_at(after_space(self._text, self._at))
+        if _REST_OF_AN_OBJECT.match(self._text, self._at) or (following is not None and _opens_parameter(following)):
+            raise ProblemError("more arguments follow a call's JSON")
         if tag.name is not None:
             return Invocation(self._tool(tag.name), fields)
         tool = self._tool(fields.get("name"))
@@ -145,7 +162,7 @@ class Grammar:
     def _read_value(self, opener: Tag, tool: Definition) -> str:
         """A value is raw: nothing is trimmed, and no entity is decoded."""
         text = self._text
-        if not opener.is_whole and _BRACKET_LATER.match(text, self._at):
+        if not opener.is_whole and (opener.has_other_attributes or _REST_OF_A_TAG.match(text, self._at)):
             raise ProblemError(f"it is unclear where the value of {opener.name!r:.80} begins")
         unwrapped = self._read_cdata()
         end = self._value_end(opener)
@@ -160,8 +177,8 @@ class Grammar:
             raise ProblemError(f"the value of {opener.name!r:.80} holds a tag, so it is unclear where it ends")
         if not is_own_closer:
             raw = raw.removesuffix("\r\n") if raw.endswith("\r\n") else raw.removesuffix("\n")
-            if raw.rstrip().endswith(_PLAIN_CLOSER):
-                raise ProblemError(f"it is unclear whether {_PLAIN_CLOSER} belongs to the value of {opener.name!r:.80}")
+            if closer := _PLAIN_CLOSER.search(raw):
+                raise ProblemError(f"it is unclear whether {closer[0]} belongs to the value of {opener.name!r:.80}")
         return raw if unwrapped is None else unwrapped + ("" if raw.isspace() else raw)
 
     def _read_cdata(self) -> str | None:

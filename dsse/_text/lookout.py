@@ -11,6 +11,7 @@ class Lookout:
     def __init__(self, tags: TagReader, definitions: Definitions) -> None:
         self._tags = tags
         self._definitions = definitions
+        self._waiting: Tag | None = None  # on what follows it; the sieve asks about it again with each token
         self.examined = 0  # past MAX_TAGS it stops looking, and the reply will be over its limit
         self.unclosed_code: str | None = None  # that holds a call
 
@@ -24,10 +25,14 @@ class Lookout:
 
     def starts_calls(self, text: str, start: int, *, begins_line: bool, is_last: bool) -> bool | None:
         """Returns None if that depends on text that has yet to come."""
-        if not is_last and self._tags.may_grow(text, start):
-            return None
-        tag = self._tags.read(text, start)
+        tag, self._waiting = self._waiting, None
+        if tag is None or tag.start != start:
+            if not is_last and self._tags.may_grow(text, start):
+                return None
+            tag = self._tags.read(text, start)
         verdict = tag is not None and self._judge(text, tag, begins_line=begins_line, is_last=is_last)
+        if verdict is None:
+            self._waiting = tag
         if verdict is False and self._tags.head.match(text, start):
             self.examined += 1
             return self.examined > MAX_TAGS
@@ -55,7 +60,7 @@ class Lookout:
         following = self._tags.read(text, after)
         if following is None or tag.is_marked or tag.kind == "invoke":
             return following is not None
-        return following.kind in ("invoke", "parameter", "bare") and not following.is_closer
+        return following.kind in ("invoke", "parameter", "call", "bare") and not following.is_closer
 
     def _may_open_calls(self, plain: Tag) -> bool:
         if plain.kind == "invoke":

@@ -23,17 +23,18 @@ _BAR, _GAP, _FILLER = f"[{MARK_BARS}]", " {0,8}", f"[{MARK_BARS}_ -]{{0,12}}"
 _MARK = f"(?:{_FILLER}{MARK_WORD}{_FILLER}|{_GAP}{_BAR}{{1,4}}{_GAP}[A-Z]{{1,16}}{_GAP}{_BAR}{{1,4}}{_GAP})"
 _OPENING = "<(?: {0,8}/)?"
 _WORD = f"[A-Za-z_][A-Za-z0-9_:.-]{{0,{LONGEST_WORD - 1}}}"
-_VALUE = """["“”]([^"“”\n]*)["“”]|['‘’]([^'‘’\n]*)['‘’]|([^\\s"“”'‘’<>/]+)(?=[\\s/>])"""
+_VALUE = """["“”]([^"“”<>\n]*)["“”]|['‘’]([^'‘’<>\n]*)['‘’]|([^\\s"“”'‘’<>/]+)(?=[\\s/>])"""
 _ATTRIBUTE = re.compile(f"[ \t]*({_WORD})[ \t]*=[ \t]*(?:{_VALUE})")
 _HEAD = re.compile(f"({_OPENING})({_MARK})?{_GAP}((?!name *=){_WORD})?")
 _CLOSE = re.compile("[ \t]*(/?)>")
+_LAST_CHARACTER = re.compile("[>\n]")  # that a tag can reach
 _SPACE = re.compile(rf"\s{{0,{MAX_SPACE}}}")
 _MARK_BEGUN = re.compile(
     f"{_OPENING}(?:{_FILLER}(?:{'|'.join(MARK_WORD[:n] for n in range(len(MARK_WORD)))})"
     rf"|{_GAP}{_BAR}{{1,4}}{_GAP}[A-Z]{{0,16}}{_GAP})\Z"
 )
 WORD = re.compile(_WORD)
-MARKED_INVOKE = re.compile(f"{_OPENING}{_MARK}{_GAP}(?:{INVOKE_WORD}[ \t]+)?name|<{_MARK}{_GAP}{INVOKE_WORD}")
+MARKED_INVOKE = re.compile(f"{_OPENING}{_MARK}{_GAP}(?:{INVOKE_WORD}|name)")  # or its closer
 
 
 def _search_for(words: Collection[str]) -> re.Pattern[str]:
@@ -56,6 +57,7 @@ class Tag:
     is_closer: bool
     is_whole: bool  # it has its ">"
     is_empty: bool  # it ends in "/>"
+    has_other_attributes: bool
 
     @property
     def is_marked(self) -> bool:
@@ -100,16 +102,17 @@ class TagReader:
             is_closer=opening != "<" and name is None,
             is_whole=close is not None,
             is_empty=close is not None and close[1] == "/",
+            has_other_attributes=not attributes.keys() <= {"name", "string"},
         )
         return tag if tag.is_whole or tag.is_marked else None
 
     def may_grow(self, text: str, start: int) -> bool:
         """Whether more text could change what `read` says."""
-        if len(text) - start > LONGEST_TAG or text.find("\n", start) >= 0 or not (head := _HEAD.match(text, start)):
+        if len(text) - start > LONGEST_TAG or _LAST_CHARACTER.search(text, start):
             return False
-        if head[2] is not None or head[3] in self._kinds:
-            tag = self.read(text, start)
-            return tag is None or not tag.is_whole
+        head = _HEAD.match(text, start)
+        if head is None or head[2] is not None or head[3] in self._kinds:
+            return head is not None
         if head.end() == len(text) and any(word.startswith(head[3] or "") for word in self._kinds):
             return True
         return _MARK_BEGUN.match(text, start) is not None

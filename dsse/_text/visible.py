@@ -21,9 +21,11 @@ class Sieves:
         self._marked: Index | None = None  # the index by which the answer's markers are replaced
         self.thinking: Sieve | None = None
         self._thinking_position = 0
+        self.has_guessed = False  # what some of the answer was, when it seemed to have ended
 
     def start_again(self) -> None:
         self._answer = self.thinking = self._marked = None
+        self.has_guessed = False
         self._links.start_again()
 
     def of(self, fragment: Fragment, index: Index) -> Sieve | None:
@@ -51,7 +53,10 @@ class Sieves:
         return sieve.flush()
 
     def flush_answer(self) -> str:
-        return "" if self._answer is None else self._answer.flush()
+        if self._answer is None:
+            return ""
+        self.has_guessed |= self._answer.is_in_doubt
+        return self._answer.flush()
 
 
 def _stripping_sieve() -> Sieve:
