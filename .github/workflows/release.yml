@@ -15,7 +15,7 @@ jobs:
       - run: pipx run build --sdist
       - name: The tag is the version
         run: test -f "dist/dsse_parser-${GITHUB_REF_NAME#v}.tar.gz"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: dist-sdist
           path: dist/*.tar.gz
@@ -38,7 +38,7 @@ jobs:
           python -m pip install dist/*-cp315-cp315-*manylinux*.whl --group core-test
           rm -r dsse
           pytest
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: dist-${{ matrix.os }}
           path: dist/*.whl
@@ -51,7 +51,7 @@ jobs:
       contents: write
       id-token: write # trusted publishing
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: dist-*
           path: dist
