@@ -90,6 +90,8 @@ def test_an_async_file(path, library, options):
 @pytest.mark.parametrize("options", [{}, {"mode": "w+", "encoding": "utf-8"}], ids=str)
 def test_an_async_spooled_file(options):
     anyio = pytest.importorskip("anyio")
+    if not hasattr(anyio, "SpooledTemporaryFile"):
+        pytest.skip("needs anyio 4.9")
 
     async def main():
         async with anyio.SpooledTemporaryFile(**options) as file:
