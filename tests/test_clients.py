@@ -21,7 +21,6 @@ aiohttp = pytest.importorskip("aiohttp")
 curl = pytest.importorskip("curl_cffi.requests")
 httpx = pytest.importorskip("httpx")
 requests = pytest.importorskip("requests")
-trio = pytest.importorskip("trio")
 urllib3 = pytest.importorskip("urllib3")
 
 try:
@@ -108,7 +107,7 @@ def read(client, url, on_item, parser=dsse, twins=("stream", "astream")):
             return stream
 
     if client in ASYNC:
-        return trio.run(read_async) if client.startswith("trio") else asyncio.run(read_async())
+        return pytest.importorskip("trio").run(read_async) if client.startswith("trio") else asyncio.run(read_async())
     with SYNC[client](url) as response, getattr(parser, twins[0])(response) as stream:
         any(map(on_item, stream))
     return stream
@@ -280,6 +279,7 @@ def test_a_cancelled_task_can_be_resumed(client, server):
         assert scope.cancelled_caught
 
     if client.startswith("trio"):
+        trio = pytest.importorskip("trio")
         trio.run(under_trio)
     else:
         with pytest.raises(asyncio.CancelledError):

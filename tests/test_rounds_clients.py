@@ -18,7 +18,6 @@ anyio = pytest.importorskip("anyio")
 curl = pytest.importorskip("curl_cffi.requests")
 httpx = pytest.importorskip("httpx")
 requests = pytest.importorskip("requests")
-trio = pytest.importorskip("trio")
 urllib3 = pytest.importorskip("urllib3")
 
 try:
@@ -82,7 +81,7 @@ def run_async(client, server, use):
         async with make() as session:
             return await use(rounds_of(request, session, server))
 
-    return trio.run(main) if client.startswith("trio") else asyncio.run(main())
+    return pytest.importorskip("trio").run(main) if client.startswith("trio") else asyncio.run(main())
 
 
 async def is_set(event):
