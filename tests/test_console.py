@@ -9,7 +9,8 @@ import pytest
 
 import wire
 
-pytestmark = [pytest.mark.spawns, pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes and limits")]
+pytestmark = pytest.mark.spawns
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX pipes")
 
 ANSWER = "绿茶 tea " * 100_000  # many times what a pipe holds
 
@@ -38,17 +39,20 @@ def through_a_non_blocking_pipe(start, *arguments, stream):
     return process.returncode, output.decode()
 
 
+@posix_only
 def test_text_waits_for_a_non_blocking_pipe(start, capture):
     code, output = through_a_non_blocking_pipe(start, "text", capture, stream="stdout")
     assert (code, len(output)) == (0, len(ANSWER))
     assert output == ANSWER
 
 
+@posix_only
 def test_json_waits_for_a_non_blocking_pipe(start, capture):
     code, output = through_a_non_blocking_pipe(start, "json", capture, stream="stdout")
     assert (code, len(json.loads(output)["text"])) == (0, len(ANSWER))
 
 
+@posix_only
 def test_warnings_wait_for_a_non_blocking_pipe(start):
     missing = ["x" * 10_000] * 20
     code, output = through_a_non_blocking_pipe(start, "text", *missing, stream="stderr")
