@@ -337,8 +337,9 @@ def test_wildcards_are_expanded_on_windows(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "platform", "win32")
     files = parse_arguments(["inspect", "*.sse", "b[1].*", "-", "*.har"]).files
     assert files == ["a.sse", "b[1].sse", "b[1].sse", "-", "*.har"]
-    with pytest.raises(SystemExit, match="2"):
+    with pytest.raises(SystemExit) as caught:
         parse_arguments(["convert", "--to", "openai", "*.sse"])
+    assert caught.value.code == 2
 
 
 @pytest.mark.parametrize(("platform", "code"), [("win32", 141), ("linux", 1)])
