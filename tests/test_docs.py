@@ -108,7 +108,7 @@ def test_public_names_have_docstrings():
                 assert member.startswith("_") or getattr(public, member).__doc__, (name, member)
 
 
-@pytest.mark.parametrize("page", ROOT.glob("README*.md"), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", sorted(ROOT.glob("README*.md")), ids=lambda page: page.name)
 def test_the_wire_in_the_readme_becomes_what_it_says(page):
     reply = dsse.parse(dict(blocks(page))["sse"])
     assert f'`"{reply.text}"`' in page.read_text(encoding="utf-8")
