@@ -4,29 +4,27 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from dsse._errors import BrokenStreamError, LimitError
-from dsse._names import ANSWER, EVENTS, FINISHED, THINKING, EventRole
+from dsse._errors import BrokenStreamError
+from dsse._names import EVENTS, FINISHED, EventRole
 from dsse._reading.delivery import Delivery
 from dsse._reading.identity import check_same_id, check_same_text
 from dsse._reading.logs import log
 from dsse._reading.recorder import Recorder
 from dsse._reading.review import ROOM_FOR_MARKERS, Review
-from dsse._reading.round import Frame, Round, Sign
+from dsse._reading.round import Frame, Sign
 from dsse._reading.trace import Trace
+from dsse._reading.trouble import Trouble
 from dsse._reply.outcome import FINAL, outcome_of
-from dsse._reply.record import NO_MESSAGE, Fault, Rank, Record
+from dsse._reply.record import NO_MESSAGE, Record
 from dsse._reply.reply import Reply
 from dsse._scanner.core import Budget, EndOfReply, Outbox
 from dsse._state import events
-from dsse._state.changes import Finding, Lost, Unknown
+from dsse._state.changes import Finding
 from dsse._state.costs import check_size
 from dsse._state.events import Failure
 from dsse._state.message import Message
 from dsse._state.patches import Scope
 from dsse._text.tools import Tools
-
-_NO_START = "the start is missing: text came with no snapshot, as when a response is read from its middle"
-_INTERRUPTED = "an exception interrupted the parser, so part of the input was not read"
 
 
 class Reader:
@@ -56,8 +54,7 @@ class Reader:
         self._has_snapshot = self._is_closed = False
         # Of the response: a recording may hold several, each from its `ready` on.
         self._signs: set[Sign] = set()
-        self._has_fault = False
-        self._oddities: Round | None = None
+        self._trouble_so_far: Trouble | None = None
 
     # What the scanner calls.
 
@@ -66,15 +63,9 @@ class Reader:
             raise RuntimeError("this parser is closed, so it takes no more rounds")
         if self.has_begun:
             self._begin_response()
-        self._oddities = None if http_status in (0, 200) else Round(self._signs, self._budget, http_status)
-        self.has_begun = True
-
-    @property
-    def _round(self) -> Round:
-        """A healthy round needs none, so it is made when there is something odd to tell it."""
-        if self._oddities is None:
-            self._oddities = Round(self._signs, self._budget, 200)
-        return self._oddities
+        self.has_begun, self._trouble_so_far = True, None
+        if http_status not in (0, 200):
+            self._new_trouble(http_status)
 
     def frame(self, payload: Frame) -> bool:
         """Takes a payload with no event name. Returns whether it was a token, so that bare ones go the same way."""
@@ -96,13 +87,15 @@ class Reader:
         if self._trace is not None:
             self._trace.events.append(name)
         if role is None or ("v" in payload and role != "error"):
-            self._odd_event(name, payload)
+            self._trouble.odd_event(name, payload)
+            if role is not None:
+                self._signs.add("event")
         elif role == "session":
             self._signs.add("session")
         else:
             self._signs.add("event")
             if role == "close" or role == "finish":
-                self._recorder.close()
+                self._recorder.closed()
                 if self._stops_at_close and role == "close":
                     self._stop_if_final()
             elif role == "ready":
@@ -117,52 +110,45 @@ class Reader:
         """Takes a terminated payload that is no JSON object."""
         self._budget.spend_items(1)
         if payload == b"[DONE]":
-            self._recorder.close()
-            self._round.note_foreign(payload)
+            self._recorder.closed()
+            self._trouble.round.note_foreign(payload)
         elif name is not None and not payload:
             self.event(name, {})
         elif name is not None and EVENTS.get(name) == "error":
             self._fail(Failure("", payload.decode(errors="replace")))
         else:
-            self._take(self._round.not_a_frame(payload, name))
+            self._take(self._trouble.round.not_a_frame(payload, name))
             if name is not None and EVENTS.get(name) == "session":
                 self._signs.add("session")
 
     def stray(self, line: bytes, *, terminated: bool) -> None:
-        self._take(self._round.stray(line, terminated=terminated))
+        self._take(self._trouble.round.stray(line, terminated=terminated))
 
     def unfinished(self, payload: bytes) -> None:
         """Takes the data of the event that the round stopped in."""
-        self._take(self._round.cut(payload))
+        self._take(self._trouble.round.cut(payload))
 
     def end(self, *, interrupted: bool, has_heartbeat: bool) -> None:
         record = self._record
         if record.fault is None or not record.is_halted:
             try:
-                if self._oddities is not None or not self._signs:
-                    self._judge_round(may_be_empty=interrupted or has_heartbeat)
+                if self._trouble_so_far is not None or not self._signs:
+                    self._take(self._trouble.round.close_document(terminated=False))
+                    self._trouble.judge(may_be_empty=interrupted or has_heartbeat)
                 self._conclude(is_over=True)
             except BrokenStreamError as error:
                 self.halt(error)
-        self._recorder.end_round(has_patch="patch" in self._signs, is_excused=interrupted and not self._has_fault)
+        self._recorder.end_round(
+            has_patch="patch" in self._signs, is_excused=interrupted and not self._trouble.has_fault
+        )
         if record.next_request is None:
             self._delivery.release_held()
         else:
             self._delivery.end_response()
 
-    def _judge_round(self, *, may_be_empty: bool) -> None:
-        self._take(self._round.close_document(terminated=False))
-        if fault := self._round.judge(is_damaged=self._record.is_damaged, may_be_empty=may_be_empty):
-            self._blame(fault)
-
     def halt(self, error: BrokenStreamError | None) -> None:
-        if error is None:
-            self._recorder.blame(Fault(Rank.FATAL, _INTERRUPTED))
-            return
-        rank = Rank.LIMIT if isinstance(error, LimitError) else Rank.FATAL
-        advice = self._round.explain_limit() if rank == Rank.LIMIT else ""
-        self._recorder.blame(Fault(rank, f"line {self._budget.line}: {error}{advice}"))
-        if self._record.message is not NO_MESSAGE:
+        self._trouble.halt(error)
+        if error is not None and self._record.message is not NO_MESSAGE:
             self._settle(self._record.message)  # the patches of a batch that came before the fault
 
     def close(self) -> None:
@@ -170,8 +156,7 @@ class Reader:
         self._delivery.release_held()
 
     def is_healthy(self, *, has_heartbeat: bool) -> bool:
-        round_ = self._round
-        if self._has_fault or round_.has_error_status() or not (self._signs or has_heartbeat):
+        if self._trouble.has_fault or self._trouble.round.has_error_status() or not (self._signs or has_heartbeat):
             return False
         # Until its first patch, a new round still has the outcome of the one before.
         return "patch" not in self._signs or outcome_of(self._record) not in ("failed", "broken")
@@ -205,8 +190,8 @@ class Reader:
             check_same_id(self._record, message.index.response.get("message_id"))
             check_same_text(self._record, self._delivery.sent_text(), message.index)
         self._has_snapshot = True
-        if self._oddities is not None:
-            self._oddities.note_start()
+        if self._trouble_so_far is not None:
+            self._trouble.round.note_start()
         self._signs |= {"snapshot", "patch"}
         self._scope.start_again()
         self._adopt(message, is_snapshot=True)
@@ -240,7 +225,7 @@ class Reader:
         """Looks at the reply as a whole, when DeepSeek has finished it or the response `is_over`."""
         record, has_start = self._record, "snapshot" in self._signs
         if not has_start:
-            self._check_start()
+            self._trouble.check_start(follows_snapshot=self._has_snapshot)
         if (record.tools is not None or self._budget.bytes_read > ROOM_FOR_MARKERS) and not record.is_damaged:
             is_finished = record.status == FINISHED and not record.message.index.is_withheld
             self._review = self._review or Review(self._budget)
@@ -250,41 +235,26 @@ class Reader:
         if (record.calls or record.toasts) and outcome_of(record) == "finished":
             self._recorder.turn_toasts_into_tips()
             # Without a snapshot, only the end of the response shows whether its start is missing.
-            if record.calls and (has_start or is_over) and not self._round.has_error_status():
+            if record.calls and (has_start or is_over) and not self._trouble.round.has_error_status():
                 self._delivery.send_calls(record.calls)
 
-    def _check_start(self) -> None:
-        """Mocks leave the snapshot out, but they have no `update_session`, and no snapshot in an earlier round."""
-        signs, index = self._signs, self._record.message.index
-        if "patch" in signs and ("session" in signs or self._has_snapshot) and not self._record.is_damaged:
-            if index.has_text(ANSWER) or index.has_text(THINKING):
-                self._blame(Fault(Rank.DAMAGE, _NO_START))
-
     # Events.
-
-    def _odd_event(self, name: str, payload: Frame) -> None:
-        if name in EVENTS:
-            self._signs.add("event")
-            self._take(Lost(f"a patch came under the event name {name!r}"))
-        else:
-            self._round.note_foreign(payload)
-            self._take(Unknown("event", name, payload))
 
     def _hint(self, role: EventRole, payload: Frame) -> None:
         if role != "error" and not events.is_error_hint(payload):
             self._recorder.tip(payload.get("content"))
         elif role == "toast":
-            self._toast(events.failure_in_hint(payload))
+            self._trouble.toast(events.failure_in_hint(payload))
         else:
             self._fail(events.failure_in_hint(payload))
 
     def _ready(self, payload: Frame) -> None:
         if self._has_snapshot:
             check_same_id(self._record, payload.get("response_message_id"))
-        if "patch" in self._signs or self._has_fault or self._record.closed:
+        if "patch" in self._signs or self._record.closed or (self._trouble_so_far and self._trouble.has_fault):
             self._next_response()
-        if self._oddities is not None:
-            self._oddities.note_start()
+        if self._trouble_so_far is not None:
+            self._trouble.round.note_start()
         self._recorder.ready(payload)
 
     def _next_response(self) -> None:
@@ -293,26 +263,18 @@ class Reader:
         self._recorder.end_round(has_patch="patch" in self._signs, is_excused=False)
         self._delivery.end_response()
         self._begin_response()
+        self._trouble.next_response()
         self._signs.add("event")
 
     def _begin_response(self) -> None:
         self._signs.clear()
-        self._has_fault = False
         self._scope.start_again()
         self._recorder.begin_round()
 
     def _stop_if_final(self) -> None:
         self._conclude(is_over=True)
-        if outcome_of(self._record) in FINAL and not self._round.has_error_status():
+        if outcome_of(self._record) in FINAL and not self._trouble.round.has_error_status():
             raise EndOfReply
-
-    def _toast(self, failure: Failure) -> None:
-        self._round.note_failure(failure)
-        self._recorder.toast(failure)
-        if outcome_of(self._record) == "finished":
-            self._recorder.turn_toasts_into_tips()
-        elif "patch" not in self._signs:
-            self._has_fault = True
 
     def _unnamed(self, payload: Frame) -> None:
         """Knows a payload by its shape, for recordings that have lost the event names."""
@@ -327,29 +289,25 @@ class Reader:
                 self._next_response()
             self._fail(failure)
         else:
-            self._take(self._round.unknown_payload(payload))
+            self._take(self._trouble.round.unknown_payload(payload))
 
-    # Findings and faults.
+    # What is odd.
+
+    @property
+    def _trouble(self) -> Trouble:
+        return self._trouble_so_far or self._new_trouble(200)
+
+    def _new_trouble(self, http_status: int) -> Trouble:
+        self._trouble_so_far = Trouble(self._recorder, self._outbox, self._budget, self._signs, http_status)
+        return self._trouble_so_far
 
     def _take(self, found: Frame | Finding | None) -> None:
-        if found is None:
-            return
-        if isinstance(found, Unknown):
-            self._outbox.send("unknown", found)
-            self._recorder.unknown(found)
-        elif not isinstance(found, Lost):
+        if isinstance(found, dict):
             with suppress(EndOfReply):  # only the scanner could stop reading here
                 self.frame(found)
-        elif not self._record.is_damaged:  # the first is the one to look for
-            self._blame(Fault(Rank.DAMAGE, f"a frame was lost at line {self._budget.line}: {found.cause}"))
+        elif found is not None:
+            self._trouble.take(found)
 
     def _fail(self, failure: Failure) -> None:
         self._signs.add("event")
-        self._round.note_failure(failure)
-        self._blame(Fault(Rank.FAILURE, failure))
-
-    def _blame(self, fault: Fault) -> None:
-        self._has_fault = True
-        self._recorder.blame(fault)
-        if "patch" not in self._signs:
-            self._recorder.refuse()
+        self._trouble.fail(failure)

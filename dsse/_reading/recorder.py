@@ -45,7 +45,7 @@ class Recorder:
             if record.toasts:
                 self.turn_toasts_into_tips()
 
-    def close(self) -> None:
+    def closed(self) -> None:
         self.record.closed = True
 
     def title(self, title: object) -> None:

@@ -38,8 +38,6 @@ _DISPENSABLE = ("title", "session", "aside")  # events whose loss leaves the ans
 
 
 class Round:
-    """`signs` are the reader's, which keeps them up to date."""
-
     _failure: Failure | None = None
     _foreign: bytes | None = None  # the first thing that came, if it was not from DeepSeek
     _opening = b""  # the first lines that were no frames, by which a saved file is known
