@@ -1,11 +1,13 @@
 """A reply's pages and citation markers, as users see them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 from dsse._names import ANSWER
 from dsse._state.fragments import Index
-from dsse._state.pages import Library
+from dsse._state.pages import Library, Pages
 from dsse._state.tree import string_in
 from dsse._text.markers import Resolver
 from dsse._text.tools import Tools, answer_sieve
@@ -34,18 +36,15 @@ class Citation:
     sources: tuple[Source, ...]
 
 
-def citations_in(index: Index, tools: Tools | None) -> list[Citation]:
+def marked_pages(index: Index, tools: Tools | None) -> list[tuple[str, int, Pages]]:
+    """Returns each marker in the answer, where it ends, and the pages that it names."""
     if not index.has_markers():
         return []
     resolver = Resolver(index)
-    found: list[Citation] = []
-    shared: dict[int, tuple[Source, ...]] = {}  # many markers may name one long list
+    found: list[tuple[str, int, Pages]] = []
 
     def note(marker: str, end: int) -> str:
-        pages = resolver.pages(marker, end)
-        if id(pages) not in shared:
-            shared[id(pages)] = tuple(map(_page, pages, pages.values()))
-        found.append(Citation(marker, end - len(marker), end, shared[id(pages)]))
+        found.append((marker, end, resolver.pages(marker, end)))
         return ""
 
     sieve = answer_sieve(tools)
@@ -54,17 +53,39 @@ def citations_in(index: Index, tools: Tools | None) -> list[Citation]:
     return found
 
 
+def citations_in(index: Index, tools: Tools | None) -> list[Citation]:
+    found: list[Citation] = []
+    shared: dict[int, tuple[Source, ...]] = {}  # many markers may name one long list
+    for marker, end, pages in marked_pages(index, tools):
+        if id(pages) not in shared:
+            shared[id(pages)] = tuple(_sources(pages))
+        found.append(Citation(marker, end - len(marker), end, shared[id(pages)]))
+    return found
+
+
 def pages_in(index: Index) -> list[Source]:
-    pages = Library(index).all_pages()
-    return list(map(_page, pages, pages.values()))
+    return list(_sources(Library(index).all_pages()))
 
 
-def _page(url: str, result: dict[str, Any]) -> Source:
-    published_at = result.get("published_at")
-    return Source(
-        url,
-        string_in(result.get("title")) or "",
-        string_in(result.get("snippet")) or "",
-        string_in(result.get("site_name")) or "",
-        published_at if type(published_at) in (int, float) else None,
-    )
+def page_dicts_in(index: Index) -> list[dict[str, Any]]:
+    """Returns `pages_in` as plain data. A frozen dataclass is too dear to make only for its fields."""
+    return [
+        {"url": url, "title": title, "snippet": snippet, "site_name": site_name, "published_at": published_at}
+        for url, title, snippet, site_name, published_at in _fields(Library(index).all_pages())
+    ]
+
+
+def _sources(pages: Pages) -> Iterator[Source]:
+    return starmap(Source, _fields(pages))
+
+
+def _fields(pages: Pages) -> Iterator[tuple[str, str, str, str, float | None]]:
+    for url, result in pages.items():
+        published_at = result.get("published_at")
+        yield (
+            url,
+            string_in(result.get("title")) or "",
+            string_in(result.get("snippet")) or "",
+            string_in(result.get("site_name")) or "",
+            published_at if type(published_at) in (int, float) else None,
+        )

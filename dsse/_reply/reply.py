@@ -6,7 +6,7 @@ from typing import Any
 
 from dsse._errors import Error, LimitError, UpstreamError
 from dsse._names import ANSWER, THINKING, NextRequest
-from dsse._reply.citations import Citation, Source, citations_in, pages_in
+from dsse._reply.citations import Citation, Source, citations_in, marked_pages, page_dicts_in, pages_in
 from dsse._reply.outcome import FINAL, Outcome, can_continue, error_for, next_request_of, outcome_of, refusal_of
 from dsse._reply.record import Record
 from dsse._reply.storage import restore, store
@@ -171,7 +171,7 @@ class Reply:
             "error": _error_to_dict(self.error),
             "tool_calls": [_call_to_dict(call) for call in self.tool_calls],
             "citations": _citations_to_dicts(self),
-            "sources": [_page_to_dict(page) for page in self.sources],
+            "sources": page_dicts_in(self._record.shown.index),
             "unknown": [{"what": u.what, "name": u.name, "payload": plain_copy(u.payload)} for u in self.unknown],
             "state": self.state,
         }
@@ -209,24 +209,14 @@ def _call_to_dict(call: ToolCall) -> dict[str, Any]:
     }
 
 
-def _page_to_dict(page: Source) -> dict[str, Any]:
-    return {
-        "url": page.url,
-        "title": page.title,
-        "snippet": page.snippet,
-        "site_name": page.site_name,
-        "published_at": page.published_at,
-    }
-
-
 def _citations_to_dicts(reply: Reply) -> list[dict[str, Any]]:
-    dicts, characters = [], 0
-    for citation in reply.citations:
-        urls = [page.url for page in citation.sources]
+    record, dicts, characters = record_of(reply), [], 0
+    for marker, end, pages in marked_pages(record.shown.index, record.tools):
+        urls = list(pages)
         characters += sum(map(len, urls)) + len('"",') * len(urls)
         if characters > MAX_CITED_CHARACTERS:
             error = LimitError(f"the citations repeat more than {MAX_CITED_CHARACTERS:,} characters of URLs")
             error.reply = reply
             raise error
-        dicts.append({"marker": citation.marker, "start": citation.start, "end": citation.end, "sources": urls})
+        dicts.append({"marker": marker, "start": end - len(marker), "end": end, "sources": urls})
     return dicts
