@@ -26,9 +26,16 @@ class Encoder(BaseEncoder):
     """
 
     def _envelope(self, kind: str, choice: dict[str, Any], usage: Mapping[str, Any] | None) -> dict[str, Any]:
-        head = {"id": f"chatcmpl-{self._id}", "object": kind, "created": self._created, "model": self._model}
-        choices = [{"index": 0, **choice, "logprobs": None}]
-        return head | {"choices": choices} | ({} if usage is None else {"usage": dict(usage)})
+        envelope: dict[str, Any] = {
+            "id": f"chatcmpl-{self._id}",
+            "object": kind,
+            "created": self._created,
+            "model": self._model,
+            "choices": [{"index": 0, **choice, "logprobs": None}],
+        }
+        if usage is not None:
+            envelope["usage"] = dict(usage)
+        return envelope
 
     def _chunk(self, delta: dict[str, Any], reason: str | None = None, usage: Mapping[str, Any] | None = None) -> bytes:
         return _event(self._envelope("chat.completion.chunk", {"delta": delta, "finish_reason": reason}, usage))
@@ -69,7 +76,7 @@ class Encoder(BaseEncoder):
 
 
 def _event(payload: dict[str, Any]) -> bytes:
-    return b"data: " + dump_line(payload) + b"\n\n"
+    return b"data: %s\n\n" % dump_line(payload)
 
 
 def _function_call(call: ToolCall) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from dsse._encoding.encoder import TOKEN, BaseEncoder, Channel, named_event
+from dsse._encoding.encoder import TOKEN, BaseEncoder, Channel, named_event, typed_event
 from dsse._encoding.functions import Functions
 from dsse._encoding.openai_errors import error_object
 from dsse._encoding.policy import Ending, Whole, free_text
@@ -54,13 +54,24 @@ class Encoder(BaseEncoder):
         return []
 
     def _event(self, name: str, /, **fields: Any) -> bytes:
-        return named_event(f"response.{name}", **fields, sequence_number=self._next_number())
+        return typed_event({"type": f"response.{name}", **fields, "sequence_number": self._next_number()})
 
     def _response(self, status: str, output: list[Item], **fields: Any) -> dict[str, Any]:
-        head = {"id": f"resp_{self._id}", "object": "response", "created_at": self._created, "model": self._model}
-        settings = {"tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
-        unset = {"error": None, "incomplete_details": None, "usage": None}
-        return head | settings | unset | {"status": status, "output": output} | fields
+        return {
+            "id": f"resp_{self._id}",
+            "object": "response",
+            "created_at": self._created,
+            "model": self._model,
+            "tools": [],
+            "tool_choice": "auto",
+            "parallel_tool_calls": True,
+            "error": None,
+            "incomplete_details": None,
+            "usage": None,
+            "status": status,
+            "output": output,
+            **fields,
+        }
 
     def _item_id(self, prefix: str) -> str:
         return f"{prefix}_{self._id}{len(self._output):04x}"

@@ -39,9 +39,13 @@ def template_of(event: bytes) -> Template:
     return Template(before, after)
 
 
-def named_event(name: str, /, **fields: Any) -> bytes:
+def typed_event(payload: dict[str, Any]) -> bytes:
     """The SDKs skip an event that has no `event:` line."""
-    return b"event: %s\ndata: %s\n\n" % (name.encode(), dump_line({"type": name, **fields}))
+    return b"event: %s\ndata: %s\n\n" % (payload["type"].encode(), dump_line(payload))
+
+
+def named_event(name: str, /, **fields: Any) -> bytes:
+    return typed_event({"type": name, **fields})
 
 
 class BaseEncoder(TokenWriter):
