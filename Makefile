@@ -56,8 +56,10 @@ fuzz: .venv/installed .venv/group-fuzz .venv/group-build
 
 bench: .venv/installed .venv/group-bench
 	mkdir -p build
-	$(BIN)/pytest benchmarks --benchmark-quiet --benchmark-max-time=1 --benchmark-json=build/benchmarks.json $(ARGS)
+	$(BIN)/pytest benchmarks --benchmark-quiet --benchmark-json=build/benchmarks.json $(ARGS)
 	$(BIN)/python benchmarks/report.py build/benchmarks.json build/benchmarks.svg
+	$(BIN)/python benchmarks/relay.py
+	$(BIN)/python benchmarks/relay.py --streams 40 --tokens 1000 --rate 200
 
 bench-limits: .venv/installed
 	$(BIN)/python benchmarks/growth.py

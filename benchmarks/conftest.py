@@ -1,54 +1,42 @@
-from functools import cache
-from pathlib import Path
-from time import perf_counter
+import gc
+import random
+import time
 
 import pytest
 
-import dsse
-from shapes import SHAPES, Sample
-
 
 def pytest_addoption(parser):
-    parser.addoption("--captures", type=Path, help="a folder of .sse captures to time beside the generated streams")
-
-
-@cache
-def load(shape):
-    if shape in SHAPES:
-        return SHAPES[shape]()
-    reply = dsse.parse(shape, check=False)  # the hand-written loops are the second opinion
-    return Sample(shape.read_bytes(), reply.thinking, reply.text)
-
-
-def pytest_generate_tests(metafunc):
-    if "every_shape" in metafunc.fixturenames:
-        folder = metafunc.config.getoption("captures")
-        captures = [path for path in sorted(folder.glob("*.sse")) if load(path).text] if folder else []
-        metafunc.parametrize("every_shape", [*SHAPES, *captures], ids=lambda shape: getattr(shape, "name", shape))
+    parser.addoption("--passes", type=int, default=7, help="how often each contender reads all its inputs")
 
 
 @pytest.fixture
-def sample_of():
-    return load
+def race(benchmark, pytestconfig):
+    """Times contenders against each other. They take turns, in a new order for each pass, so noise hits them alike."""
 
+    def race(table, column, samples, contenders, *, units=None, clock=time.perf_counter):
+        """Notes the seconds a sample, or for each of `units` in all the samples."""
+        inputs = {name: list(map(contender.given, samples)) for name, contender in contenders.items()}
+        seconds, rng = {name: [] for name in contenders}, random.Random(column)
 
-@pytest.fixture
-def race(benchmark):
-    """Times contenders against each other: each takes a turn in every round, so that noise hits them alike."""
+        def verify(name, result, sample):
+            if contenders[name].read(result) != contenders[name].expected(sample):
+                pytest.fail(f"{name} gave a wrong result")
 
-    def race(table, row, events, contenders):
-        """Each contender is a function and the result that it must give."""
-        seconds = {name: [] for name in contenders}
+        def one_pass():
+            for name, contender in rng.sample(list(contenders.items()), len(contenders)):
+                gc.collect()
+                start = clock()
+                results = list(map(contender.run, inputs[name]))
+                seconds[name].append((clock() - start) / (units or len(samples)))
+                for sample in reversed(samples):
+                    verify(name, results.pop(), sample)
 
-        def one_round():
-            for name, (function, expected) in contenders.items():
-                start = perf_counter()
-                result = function()
-                seconds[name].append(perf_counter() - start)
-                assert result == expected, name
-
+        for name, contender in contenders.items():
+            verify(name, contender.run(inputs[name][-1]), samples[-1])  # and pay for lazy imports
+        gc.freeze()  # the collector runs, but not over the inputs
         benchmark.group = table
-        benchmark(one_round)
-        benchmark.extra_info.update(row=row, events=events, seconds=seconds)
+        benchmark.pedantic(one_pass, rounds=pytestconfig.getoption("passes"))
+        benchmark.extra_info.update(column=column, seconds=seconds)
+        gc.unfreeze()
 
     return race

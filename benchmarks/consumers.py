@@ -1,10 +1,22 @@
 """dsse as its users call it. The streaming ones touch every delta; all return the reasoning and the answer."""
 
 import asyncio
+from collections.abc import Callable
+from operator import attrgetter
+from typing import NamedTuple
 
 import dsse
 
 LOOP = asyncio.new_event_loop()
+
+
+class Contender(NamedTuple):
+    """Only `run` is timed. For each sample, `read(run(given(sample)))` must equal `expected(sample)`."""
+
+    run: Callable
+    given: Callable = attrgetter("live")
+    expected: Callable = attrgetter("texts")
+    read: Callable = lambda result: result
 
 
 def texts(reply):
@@ -43,14 +55,10 @@ def feed(chunks):
     return texts(parser.reply)
 
 
-def feed_event(events):
-    parser = dsse.Parser()
-    for data, name in events:
-        for delta in parser.feed_event(data, name):
-            _ = delta.text
-    parser.end()
-    return texts(parser.reply)
+def rounds(responses):
+    left = iter(responses)
+    return stream(dsse.Rounds(lambda reply: next(left)))
 
 
-def streamed_text(chunks, markers):
-    return "".join([delta.text for delta in dsse.stream(chunks, markers=markers)])
+def linked_text(chunks):
+    return "".join([delta.text for delta in dsse.stream(chunks, markers="link")])

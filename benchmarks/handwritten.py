@@ -13,10 +13,8 @@ class Texts:
         """Returns the list that bare tokens go to next, or None."""
         value = frame.get("v")
         if type(value) is dict:
-            response = value["response"]
             self.path, self.op = "", "SET"
-            flat = [("THINK", [response.get("thinking_content") or ""]), ("RESPONSE", [response.get("content") or ""])]
-            self.lists = flat + [(each["type"], [each.get("content") or ""]) for each in response.get("fragments", ())]
+            self.patch("response/fragments", "SET", value["response"]["fragments"])
             return None
         self.path, self.op = frame.get("p", self.path), frame.get("o", self.op)
         return None if value is None else self.patch(self.path, self.op, value)
@@ -30,8 +28,8 @@ class Texts:
                 self.patch(f"{path}/{inner['p']}", inner["o"], inner["v"])
         elif path == "response/fragments":
             self.lists[len(self.lists) if op == "APPEND" else 0 :] = [(f["type"], [f.get("content")]) for f in value]
-        elif path in TEXT_PATHS:
-            tokens = self.lists[TEXT_PATHS[path]][1]
+        elif path == "response/fragments/-1/content":
+            tokens = self.lists[-1][1]
             tokens.append(value)
         return tokens if op == "APPEND" else None
 
@@ -39,9 +37,6 @@ class Texts:
         thinking = ["".join(tokens) for kind, tokens in self.lists if kind == "THINK"]
         answer = ["".join(tokens) for kind, tokens in self.lists if kind.endswith("RESPONSE")]
         return "".join(thinking), "".join(answer)
-
-
-TEXT_PATHS = {"response/fragments/-1/content": -1, "response/thinking_content": 0, "response/content": 1}
 
 
 def from_payloads(payloads):
@@ -92,21 +87,9 @@ def plain(chunks):
 
 def welded(chunks):
     """First joins each run of bare tokens into one frame, with a single bytes.replace."""
-    is_spaced = b'": ' in chunks[0][:60]
-    return read(chunks, seam=b'"}\n\ndata: {"v": "' if is_spaced else b'"}\n\ndata: {"v":"')
+    return read(chunks, seam=b'"}\n\ndata: {"v":"')
 
 
 def token_first(chunks):
     """First tries each chunk as one bare token, with msgspec."""
     return read(chunks, decode_token=TOKEN_DECODER.decode)
-
-
-def bare_loop(chunks):
-    count = 0
-    for _ in chunks:
-        count += 1
-    return count
-
-
-def newline_scan(chunks):
-    return sum([chunk.count(b"\n") for chunk in chunks])

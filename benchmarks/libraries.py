@@ -1,8 +1,9 @@
 """Published parsers. Each framing function takes chunks and yields the payloads."""
 
-import asyncio
+import json
 from types import SimpleNamespace
 
+import deepseek_recipe as recipe
 import httpx
 import httpx_sse
 import sseclient
@@ -11,7 +12,7 @@ from ld_eventsource.actions import Event
 from ld_eventsource.reader import _BufferedLineReader, _SSEReader
 from openai._streaming import SSEDecoder
 
-LOOP = asyncio.new_event_loop()
+from consumers import LOOP
 
 
 def with_httpx_sse(chunks):
@@ -58,3 +59,28 @@ def g4f(chunks):
         return "".join(thinking), "".join(answer)
 
     return LOOP.run_until_complete(read())
+
+
+def with_recipe(request):
+    """Returns a function that gives ready-made tokens to deepseek-recipe. The request is converted only once."""
+    converted = recipe.ChatCompletionRequest(request).convert(recipe.ConversionOptions())
+
+    def process(tokens):
+        generator = recipe.ChatCompletionRequest.chunk_generator(converted, "id", "m")
+        processor = recipe.StreamProcessor(generator, recipe.ParsingOptions())
+        push, text = processor.push, recipe.InferenceChunk.text
+        chunks = push(recipe.InferenceChunk.ready())
+        for token in tokens:
+            chunks += push(text(token))
+        return chunks + push(recipe.InferenceChunk.finish(recipe.InferenceFinishReason.Stop))
+
+    return process
+
+
+def read_recipe(chunks):
+    """Returns the text, and the arguments of each call."""
+    response = recipe.ChatCompletionResponse("id", "m", 0, 0, 0)
+    for chunk in chunks:
+        response.accumulate(chunk)
+    message = json.loads(response.to_json())["choices"][0]["message"]
+    return message["content"], [json.loads(call["function"]["arguments"]) for call in message.get("tool_calls") or ()]

@@ -10,11 +10,8 @@ from contextlib import suppress
 from itertools import chain, repeat
 
 import dsse
-from growth import frame, snapshot, token
-from shapes import ARRIVALS, SHAPES
-
-START = snapshot("a") + token("a")
-FINISHED = frame(p="response/status", o="SET", v="FINISHED")
+from frames import FINISHED, START, frame, token
+from shapes import REPLIES
 
 
 def traced(function):
@@ -41,13 +38,13 @@ def peaks():
 
 
 def open_parsers():
-    tiny = ARRIVALS["live"](SHAPES["tiny"]().body)[:-5]
+    unfinished = REPLIES["short"](0).live[:-5]
     large = b": " + b"x" * 10**7 + b"\n\n"
 
     def opened(count, extra):
         parsers = [dsse.Parser() for _ in range(count)]
         for parser in parsers:
-            for chunk in (*tiny, *extra):
+            for chunk in (*unfinished, *extra):
                 parser.feed(chunk)
         return parsers
 
@@ -94,7 +91,7 @@ def endless():
     ):
         began = time.perf_counter()
         error = dsse.parse(chain([START, start], repeat(again)), check=False).error
-        assert isinstance(error, dsse.LimitError)
+        assert isinstance(error, dsse.LimitError), name
         print(f"endless {name}, in 1 GiB: LimitError after {time.perf_counter() - began:.2f} s")
         del error
 

@@ -16,7 +16,7 @@ import statistics
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,7 +43,7 @@ def serve(listener, upstream):
 
     @app.post(RELAYS["by hand"])
     async def by_hand(body: dict):
-        return StreamingResponse(relay_by_hand(upstream, body), media_type="text/event-stream")
+        return StreamingResponse(relay_by_hand(upstream, body, names["TIMEOUT"]), media_type="text/event-stream")
 
     @app.get("/state")
     async def state():
@@ -60,11 +60,11 @@ def serve(listener, upstream):
     uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([socket.socket(fileno=listener)])
 
 
-async def relay_by_hand(upstream, body):
+async def relay_by_hand(upstream, body, timeout):
     """It takes every string for text, and checks nothing."""
     head = {"id": "chatcmpl-1", "object": "chat.completion.chunk", "created": int(time.time()), "model": "m"}
-    rest = b""
-    async with aiohttp.request("POST", upstream + "completion", json={"prompt": json.dumps(body)}) as response:
+    request, rest = {"prompt": json.dumps(body)}, b""
+    async with aiohttp.request("POST", upstream + "completion", json=request, timeout=timeout) as response:
         async for chunk in response.content.iter_any():
             *events, rest = (rest + chunk).split(b"\n\n")
             for event in events:
@@ -204,13 +204,17 @@ def print_row(cells):
 
 
 async def compare(options):
+    """The relays take turns, so that noise hits them alike."""
+    print(f"\n{options.streams} streams at once, of {options.tokens} tokens, at {options.rate:g} a second")
     print_row(COLUMNS.split("|"))
-    for name, path in RELAYS.items():
-        upstream = Upstream(options)
-        async with await asyncio.start_server(upstream.handle, "127.0.0.1", 0, backlog=4096) as server:
-            with relay_process(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/") as port:
-                for number in range(1, options.waves + 1):
-                    print_row([name, number, *await wave(port, path, upstream)])
+    upstream = Upstream(options)
+    async with await asyncio.start_server(upstream.handle, "127.0.0.1", 0, backlog=4096) as server:
+        with ExitStack() as stack:
+            url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/"
+            ports = {name: stack.enter_context(relay_process(url)) for name in RELAYS}
+            for number in range(1, options.waves + 1):
+                for name, path in RELAYS.items():
+                    print_row([name, number, *await wave(ports[name], path, upstream)])
 
 
 def main():

@@ -4,6 +4,7 @@ Usage: report.py RESULTS.json CHART.svg
 """
 
 import json
+import re
 import statistics
 import sys
 from collections import defaultdict
@@ -12,69 +13,86 @@ from pathlib import Path
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-HANDWRITTEN = ("plain", "welded", "token first")
+from shapes import REPLIES, pool
+
+PER_SECOND = {"ns": 1e9, "µs": 1e6, "ms": 1e3}
+PANELS = {"live, µs a reply": "Live, one event in each chunk", "whole, µs a reply": "The whole body at once"}
+PUBLISHED = "fastest published parser"
+BARS = {PUBLISHED: "#0969da", "plain loop": "#8c959f", "tuned loop": "#e8a33d"}
 
 
 def read_tables(results):
-    """Returns nanoseconds an event in the fastest round, by table, row and contender; and each timing's spread."""
-    tables, spreads = defaultdict(dict), []
+    """Returns the fastest pass by table, contender and column; and how much slower each median pass was."""
+    tables, spreads = defaultdict(lambda: defaultdict(dict)), []
     for benchmark in results["benchmarks"]:
-        info = benchmark["extra_info"]
-        row = tables[benchmark["group"]][", ".join(info["row"])] = {}
+        title, info = benchmark["group"], benchmark["extra_info"]
+        scale = PER_SECOND[re.search(r", (ns|µs|ms)\b", title)[1]]
         for name, seconds in info["seconds"].items():
-            row[name] = min(seconds) * 1e9 / info["events"]
+            tables[title][name][info["column"]] = min(seconds) * scale
             spreads.append(statistics.median(seconds) / min(seconds) - 1)
     return tables, spreads
 
 
+def sizes():
+    def mean(size):
+        return {kind: statistics.mean(map(size, pool(kind))) for kind in REPLIES}
+
+    return {"events": mean(lambda sample: len(sample.live)), "KB": mean(lambda sample: len(sample.body) / 1000)}
+
+
 def figure(value):
-    if value is None or isinstance(value, str):
-        return value or ""
-    return f"{value:,.0f}" if value >= 10 else f"{value:.1f}"
+    """Three digits are more than the machine repeats."""
+    if value is None:
+        return ""
+    return f"{float(f'{value:.3g}'):,.0f}" if value >= 10 else f"{value:.1f}"
 
 
 def print_table(title, rows):
-    columns = list(dict.fromkeys(name for row in rows.values() for name in row))
-    if len(columns) > len(rows):
-        rows, columns = (
-            {column: {name: row.get(column) for name, row in rows.items()} for column in columns},
-            list(rows),
-        )
-    print(f"\n### {title}\n\n| | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
+    print(f"\n| {title} | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     for name, row in rows.items():
         print(f"| {name} | {' | '.join(figure(row.get(column)) for column in columns)} |")
 
 
-def draw(rows, path):
-    names = sorted(rows["live"], key=rows["live"].get)
-    chart = Figure(figsize=(9, 3.6), layout="constrained", facecolor="white")
-    titles = {"whole": "The whole body at once", "live": "Live: one event in each chunk"}
-    for axes, (arrival, title) in zip(chart.subplots(1, 2, sharex=True, sharey=True), titles.items(), strict=True):
-        values = [rows[arrival][name] for name in names]
-        labels = [f"by hand: {name}" if name in HANDWRITTEN else name for name in names]
-        bars = axes.barh(labels, values, color=["#1f6feb" if name.startswith("dsse") else "#afb8c1" for name in names])
-        axes.bar_label(bars, [figure(value) for value in values], padding=3)
-        axes.set(title=title, xlabel="nanoseconds an event (less is better)")
-        axes.margins(x=0.15)
-        axes.spines[["top", "right"]].set_visible(False)
+def draw_panel(axes, rows):
+    """The replies differ a hundredfold in size, so each bar is a multiple of dsse's time."""
+    published = [row for name, row in rows.items() if name != "dsse" and name not in BARS]
+    rows = rows | {PUBLISHED: {kind: min(row[kind] for row in published if kind in row) for kind in REPLIES}}
+    for slot, (name, colour) in enumerate(BARS.items()):
+        ratios = [rows[name][kind] / rows["dsse"][kind] for kind in REPLIES]
+        places = [group + (slot - 1) * 0.26 for group in range(len(REPLIES))]
+        bars = axes.barh(places, [ratio - 1 for ratio in ratios], left=1, height=0.24, color=colour, label=name)
+        axes.bar_label(bars, [f"{figure(ratio)}×" for ratio in ratios], padding=3, fontsize=9)
+    axes.axvline(1, color="#24292f", linewidth=1)
+    axes.set(xscale="log", xlim=(0.3, 250), xlabel="time for one reply, as a multiple of dsse's")
+    axes.set_xticks([0.5, 1, 2, 5, 10, 20, 50, 100], ["0.5", "dsse", "2", "5", "10", "20", "50", "100"])
+    axes.set_yticks(range(len(REPLIES)), REPLIES)
+    axes.minorticks_off()
+    axes.tick_params(left=False)
+    axes.spines[["top", "left", "right"]].set_visible(False)
+
+
+def draw(tables, path):
+    chart = Figure(figsize=(9.5, 4.8), layout="constrained", facecolor="white")
+    for axes, (table, title) in zip(chart.subplots(1, 2, sharey=True), PANELS.items(), strict=True):
+        draw_panel(axes, tables[table])
+        axes.set_title(title)
     axes.invert_yaxis()
+    chart.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+    chart.suptitle("Right of the line, dsse is faster. Left of it, dsse is slower.")
     with rc_context({"svg.hashsalt": "dsse"}):
         chart.savefig(path, metadata={"Date": None})
 
 
 def main(results_path, chart_path):
     results = json.loads(Path(results_path).read_bytes())
-    tables, spreads = read_tables(results)
-    for row in tables.get("hand-written loops", {}).values():
-        best = min(row[name] for name in HANDWRITTEN)
-        row["parse, stream against the best"] = f"{best / row['dsse.parse']:.1f}x, {best / row['dsse.stream']:.1f}x"
-    machine = results["machine_info"]
-    print(f"{machine['cpu']['brand_raw']}, Python {machine['python_version']}; nanoseconds an event, fastest round")
-    print(f"The median round is slower by {statistics.median(spreads):.0%} typically, and {max(spreads):.0%} at most")
-    for title, rows in tables.items():
+    (tables, spreads), machine = read_tables(results), results["machine_info"]
+    print(f"{machine['cpu']['brand_raw']}, Python {machine['python_version']}. Each figure is from the fastest pass.")
+    print(f"The median pass is slower by {statistics.median(spreads):.0%} typically, and {max(spreads):.0%} at most.")
+    for title, rows in ({"the average reply": sizes()} | tables).items():
         print_table(title, rows)
-    if {"whole", "live"} <= tables.get("the whole job", {}).keys():
-        draw(tables["the whole job"], chart_path)
+    if all(title in tables and tables[title]["dsse"].keys() == REPLIES.keys() for title in PANELS):
+        draw(tables, chart_path)
 
 
 if __name__ == "__main__":

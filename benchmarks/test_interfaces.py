@@ -1,80 +1,118 @@
-"""Every way into dsse, each beside the plain hand-written loop or the cost that it cannot avoid."""
+"""Each way into dsse and out of it, on small and large replies."""
 
+import pickle
 import subprocess
 import sys
+import time
 import urllib.request
 from contextlib import closing
 from functools import partial
-from itertools import chain, repeat
+from itertools import cycle, islice, zip_longest
+from operator import attrgetter, methodcaller
 
 import aiohttp
 import curl_cffi.requests
 import httpx
+import orjson
 import pytest
 import requests
 
 import consumers
 import dsse
-import handwritten
-from consumers import LOOP, arriving
-from shapes import ARRIVALS, english, plain_reply
+from consumers import LOOP, Contender, arriving, texts
+from frames import har, history
+from shapes import REPLIES, pieces, pool, prose
+
+KINDS = ["short", "long", "search, references"]
+# The answer's text in one event of each format.
+ENCODERS = {
+    "openai": lambda event: event["choices"][0]["delta"].get("content", ""),
+    "responses": lambda event: event["delta"] if event["type"] == "response.output_text.delta" else "",
+    "anthropic": lambda event: event.get("delta", {}).get("text", ""),
+}
 
 
-def encoded_text(api, output):
-    payloads = [event.json() for event in dsse.events(output) if event.data != "[DONE]"]
-    if api is dsse.openai:
-        return "".join(payload["choices"][0]["delta"].get("content", "") for payload in payloads)
-    return "".join(payload.get("delta", {}).get("text", "") for payload in payloads)
+def encoder(name):
+    def answer_in(output):
+        lines = b"".join(output).split(b"\n")
+        return "".join([ENCODERS[name](orjson.loads(line[6:])) for line in lines if line.startswith(b"data: {")])
+
+    stream = getattr(dsse, name).stream
+    return Contender(lambda chunks: list(stream(chunks, model="m")), expected=attrgetter("streamed"), read=answer_in)
 
 
-def encoder_contender(api, chunks, text):
-    """The ids differ from run to run, so one output is read in full and the timed ones must be as long."""
-    output = b"".join(api.stream(chunks, model="m"))
-    assert encoded_text(api, output) == text
-    return lambda: sum(map(len, api.stream(chunks, model="m"))), len(output)
+def responses_of(sample):
+    starts = [at for at, chunk in enumerate(sample.live) if chunk.startswith(b"event: ready")]
+    return [sample.live[start:end] for start, end in zip_longest(starts, starts[1:])]
 
 
-@pytest.mark.parametrize("arrival", ARRIVALS)
-@pytest.mark.parametrize("shape", ["Chinese", "tiny", "search"])
-def test_in_memory(race, sample_of, shape, arrival):
-    sample = sample_of(shape)
-    chunks, texts, reply = ARRIVALS[arrival](sample.body), (sample.thinking, sample.text), dsse.parse(sample.body)
+@pytest.mark.parametrize("kind", KINDS)
+def test_streams(race, kind):
     contenders = {
-        "plain": (partial(handwritten.plain, chunks), texts),
-        "parse": (partial(consumers.parse, chunks), texts),
-        "stream": (partial(consumers.stream, chunks), texts),
-        "astream": (lambda: LOOP.run_until_complete(consumers.astream(arriving(chunks))), texts),
-        "feed": (partial(consumers.feed, chunks), texts),
+        "stream, in chunks of 1,400 bytes": Contender(consumers.stream, lambda sample: pieces(sample.body, 1400)),
+        "stream, lines=True": Contender(partial(consumers.stream, lines=True), lambda sample: sample.body.splitlines()),
+        'stream, markers="link"': Contender(consumers.linked_text, expected=attrgetter("streamed")),
+        "stream of Rounds": Contender(consumers.rounds, responses_of),
+        "astream": Contender(lambda chunks: LOOP.run_until_complete(consumers.astream(arriving(chunks)))),
+        "Parser.feed": Contender(consumers.feed),
+        **{f"{name}.stream": encoder(name) for name in ENCODERS},
     }
-    for mode in ("keep", "strip", "link"):
-        contenders[f"markers={mode}"] = partial(consumers.streamed_text, chunks, mode), reply.render(markers=mode)
-    for name in ("openai", "anthropic"):
-        contenders[name] = encoder_contender(getattr(dsse, name), chunks, reply.render(markers="link"))
-    if arrival == "live":
-        events = [(event.data, event.event) for event in dsse.events(sample.body)]
-        contenders["lines"] = partial(consumers.stream, sample.body.splitlines(), lines=True), texts
-        contenders["feed_event"] = partial(consumers.feed_event, events), texts
-    race("interfaces", [shape, arrival], sample.events, contenders)
+    race("interfaces, µs a reply", kind, pool(kind), contenders)
 
 
-@pytest.mark.parametrize("tokens", [300, 1000])
-def test_ten_thousand_streams_at_once(race, tokens):
-    sample = plain_reply(english, tokens)
-    chunks, count = ARRIVALS["live"](sample.body), 10_000
-    deltas = len(list(dsse.stream(chunks)))
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_finished_reply(race, kind):
+    def parsed(sample):
+        return dsse.parse(sample.body)
 
-    def read(at_once):
-        texts = set()
-        for _ in range(count // at_once):
-            streams = [dsse.stream(chunks) for _ in range(at_once)]
-            for delta in map(next, chain.from_iterable(repeat(streams, deltas))):
-                _ = delta.text
-            texts.update(consumers.texts(stream.reply) for stream in streams if not list(stream))
-        return texts
+    def of_reply(run, field, read=lambda result: result):
+        return Contender(run, parsed, attrgetter(field), read)
 
-    expected = {(sample.thinking, sample.text)}
-    contenders = {"one after another": (partial(read, 1), expected), "interleaved": (partial(read, count), expected)}
-    race("10,000 live streams", [f"{tokens} tokens each"], sample.events * count, contenders)
+    contenders = {
+        "sources": of_reply(attrgetter("sources"), "urls", lambda pages: {page.url for page in pages}),
+        "citations": of_reply(attrgetter("citations"), "markers", len),
+        'render("link")': of_reply(methodcaller("render", "link"), "linked"),
+        "to_dict()": of_reply(methodcaller("to_dict"), "texts", lambda fields: (fields["thinking"], fields["text"])),
+        "pickle.dumps": of_reply(pickle.dumps, "texts", lambda stored: texts(pickle.loads(stored))),
+        "pickle.loads": Contender(pickle.loads, lambda sample: pickle.dumps(parsed(sample)), read=texts),
+        "openai.body": of_reply(
+            partial(dsse.openai.body, model="m"), "linked", lambda body: body["choices"][0]["message"]["content"]
+        ),
+    }
+    race("a finished reply, µs", kind, pool(kind), contenders)
+
+
+@pytest.mark.parametrize("replies", [1, 100])
+def test_load(race, replies):
+    def of_file(write, part):
+        return Contender(
+            dsse.load,
+            given=lambda file: write(map(attrgetter(part), file)),
+            expected=lambda file: [sample.texts for sample in file],
+            read=lambda turns: [texts(turn.reply) for turn in turns],
+        )
+
+    samples = [REPLIES["typical"](seed) for seed in range(200)]
+    contenders = {
+        "a recording": of_file(b"".join, "body"),
+        "a HAR": of_file(har, "body"),
+        "a chat's history": of_file(history, "response"),
+    }
+    race("load, µs a typical reply", f"{replies} in a file", pieces(samples, replies), contenders, units=len(samples))
+
+
+@pytest.mark.parametrize("at_once", [100, 10_000])
+def test_many_streams_at_once(race, at_once):
+    def interleaved(sources):
+        streams = [dsse.stream(chunks) for chunks in sources]
+        for _ in zip_longest(*streams):
+            pass
+        return [texts(stream.reply) for stream in streams]
+
+    samples = list(islice(cycle(pool("short")), 10_000))
+    contender = Contender(interleaved, lambda group: [s.live for s in group], lambda group: [s.texts for s in group])
+    groups = pieces(samples, at_once)
+    race("open at once, µs a short reply", f"{at_once:,}", groups, {"stream": contender}, units=len(samples))
 
 
 async def with_aiohttp(url, read):
@@ -114,39 +152,42 @@ CLIENTS = {
 
 
 @pytest.fixture
-def capture(sample_of, tmp_path):
-    (tmp_path / "capture.sse").write_bytes(sample_of("English").body)
-    return tmp_path / "capture.sse"
+def saved(tmp_path):
+    """One reply that is too long for the processor to learn, and its file."""
+    sample = prose(40_000, seed=0)
+    (tmp_path / "capture.sse").write_bytes(sample.body)
+    return sample, tmp_path / "capture.sse"
 
 
-@pytest.mark.parametrize("arrival", ARRIVALS)
 @pytest.mark.parametrize("client", CLIENTS)
-def test_over_loopback(race, sample_of, capture, client, arrival):
-    sample, (fetch, count, parse) = sample_of("English"), CLIENTS[client]
-    size = [] if arrival == "live" else ["--chunk-bytes", str(len(ARRIVALS[arrival](sample.body)[0]))]
-    command = [sys.executable, "-m", "dsse", "replay", "--port", "0", *size, capture]
+def test_over_loopback(race, saved, client):
+    (sample, path), (fetch, count, parse) = saved, CLIENTS[client]
+    command = [sys.executable, "-m", "dsse", "replay", "--port", "0", path]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             url = server.stdout.readline().strip()
             contenders = {
-                "client and dsse": (partial(fetch, url, parse), (sample.thinking, sample.text)),
-                "client alone": (partial(fetch, url, count), len(sample.body)),
+                "the client alone": Contender(partial(fetch, url), lambda _: count, lambda sample: len(sample.body)),
+                "with dsse": Contender(partial(fetch, url), lambda _: parse),
             }
-            race("loopback", [client, arrival], sample.events, contenders)
+            table = "over loopback, ns of the client's CPU an event"
+            race(table, client, [sample], contenders, units=len(sample.live), clock=time.process_time)
         finally:
             server.kill()
 
 
-@pytest.mark.benchmark(min_rounds=40)
-def test_processes(race, sample_of, capture, monkeypatch):
+def test_start_up(race, monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # an installed package has its bytecode
 
-    def python(*arguments):
-        return partial(subprocess.check_output, [sys.executable, *arguments])
+    def python(*arguments, expected=lambda sample: b""):
+        def run(body):
+            return subprocess.check_output([sys.executable, *arguments], input=body)
+
+        return Contender(run, attrgetter("body"), expected)
 
     contenders = {
-        "import orjson": (python("-c", "import orjson"), b""),
-        "import dsse": (python("-c", "import dsse"), b""),
-        "dsse text": (python("-m", "dsse", "text", capture), sample_of("English").text.encode()),
+        "import orjson": python("-c", "import orjson"),
+        "import dsse": python("-c", "import dsse"),
+        "dsse text": python("-m", "dsse", "text", "-", expected=lambda sample: sample.text.encode()),
     }
-    race("processes", ["ms"], 10**6, contenders)  # a million "events" turn ns into ms
+    race("start-up, ms", "a whole process", pool("typical")[:3], contenders)
