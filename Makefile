@@ -64,6 +64,7 @@ bench: .venv/installed .venv/group-bench
 bench-limits: .venv/installed
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/memory.py
+	$(BIN)/python benchmarks/hostile.py
 
 # `build` makes the wheel from the sdist. LDSHARED keeps the library path of a pyenv or conda Python out of it.
 dist: .venv/group-dist
