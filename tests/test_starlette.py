@@ -205,6 +205,21 @@ async def test_pings_go_by_the_clock_and_keep_their_place_with_a_slow_client():
     assert (events[0]["type"], events[-1]["type"]) == ("response.created", "response.completed")
 
 
+async def test_the_reply_waits_for_a_ping_that_is_on_its_way():
+    pinging = anyio.Event()
+
+    async def stall_once(client):
+        if not pinging.is_set():
+            pinging.set()
+            await anyio.wait_all_tasks_blocked()
+
+    client = Client(stall_once)
+    await client.get(Source(pinging.wait, START, wire.REST), dsse.responses, keepalive=0)
+    events = payloads(client.chunks)
+    assert [event["sequence_number"] for event in events] == list(range(len(events)))
+    assert events[-1]["type"] == "response.completed"
+
+
 async def test_a_failure_after_a_ping_is_an_error_event():
     async def note(client):
         pinged.set()
