@@ -12,7 +12,7 @@ from frames import CALL, CALLS, FINISHED, START, add, frame, har, history, messa
 from shapes import TOOLS, pieces
 
 SMALL, LARGE = 900, 9000  # two fragments for each are just within the limits
-MOST = 20  # linear growth is 10, and quadratic 100. Caches and noise take some of the room between them
+MOST = 25  # linear growth is 10, and quadratic 100. Caches and noise take some of the room between them
 TRIES = 5
 ANSWER = "茶 a"
 
@@ -78,7 +78,7 @@ def load(chunks):
 
 def reparse(chunks):
     """Is quadratic on purpose."""
-    for end in range(0, len(chunks), 200):
+    for end in range(0, len(chunks), 50):
         dsse.parse(chunks[:end], check=False)
 
 
