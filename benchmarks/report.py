@@ -44,7 +44,7 @@ def figure(value):
     """Three digits are more than the machine repeats."""
     if value is None:
         return ""
-    return f"{float(f'{value:.3g}'):,.0f}" if value >= 10 else f"{value:.1f}"
+    return f"{float(f'{value:.3g}'):,.0f}" if value >= 9.95 else f"{value:.1f}"
 
 
 def print_table(title, rows):
