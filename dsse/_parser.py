@@ -70,6 +70,7 @@ def new_parser(
     markers: Markers = "keep",
     tools: ToolList = None,
     wants_deltas: bool = True,
+    wants_tool_deltas: bool = True,
     stops_at_close: bool = False,
     has_hot_path: bool = True,
     trace: Trace | None = None,
@@ -81,7 +82,7 @@ def new_parser(
         check_markers(markers)
         tools = as_tools(tools)
         sieves = Sieves(markers, tools) if wants_deltas and (markers != "keep" or tools) else None
-    outbox = Outbox(wants_deltas)
+    outbox = Outbox(wants_deltas, wants_tool_deltas)
     scope = Scope(None, None if trace is None else trace.paths)
     hot_path = HotPath(outbox, SHORTCUTS if trace is None else (), scope, has_hot_path)
     reader = Reader(scope, Delivery(outbox, hot_path, sieves), outbox, budget, tools, trace, stops_at_close)

@@ -214,7 +214,7 @@ def test_prose_code_and_the_body_of_a_call_run_no_python(monkeypatch):
         parser = dsse.Parser(tools=TOOLS, markers="link")
         parser.feed(snapshot(answer("")) + tokens(start))
         calls = []
-        monkeypatch.setattr("dsse._text.lookout.Lookout.next_tag", calls.append)
+        monkeypatch.setattr("dsse._text.lookout.Lookout.places", calls.append)
         monkeypatch.setattr("dsse._state.patches.Scope.apply", calls.append)
         parser.feed(wire.bare(token) * 3)
         monkeypatch.undo()

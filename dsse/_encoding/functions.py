@@ -45,7 +45,12 @@ class Options:
 
     def parser(self, *, wants_deltas: bool = True) -> Parser:
         return new_parser(
-            self.budget, markers=self.markers, tools=self.tools, wants_deltas=wants_deltas, stops_at_close=True
+            self.budget,
+            markers=self.markers,
+            tools=self.tools,
+            wants_deltas=wants_deltas,
+            wants_tool_deltas=False,
+            stops_at_close=True,
         )
 
     def of_stream(self) -> dict[str, Any]:

@@ -32,7 +32,7 @@ class Notices:
         if kind == TOOL:
             status = fragment.fields.get("status")
             state: _State = TOOL, status if type(status) is str else string_in(status)
-            if self._outbox.collecting and self._sent.get(fragment.position) != state:
+            if self._outbox.wants_tools and self._sent.get(fragment.position) != state:
                 self._sent[fragment.position] = state
                 self._outbox.send_borrowed("tool", message.lend(fragment))
         elif kind == TIP:

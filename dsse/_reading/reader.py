@@ -180,11 +180,11 @@ class Reader:
             return False
         self._signs.add("patch")
         if self._record.message is NO_MESSAGE:
-            self._adopt(Message({"response": {}}, self._budget, self._outbox.collecting), is_snapshot=False)
+            self._adopt(Message({"response": {}}, self._budget, self._outbox.wants_tools), is_snapshot=False)
         return True
 
     def _snapshot(self, root: Frame) -> None:
-        message = Message(root, self._budget, self._outbox.collecting)
+        message = Message(root, self._budget, self._outbox.wants_tools)
         check_size(message.index)
         if self._has_snapshot:
             check_same_id(self._record, message.index.response.get("message_id"))

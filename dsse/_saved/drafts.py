@@ -99,7 +99,7 @@ class Draft:
         return Turn(self.reply, self.prompt, self.conversation, self.superseded)
 
     def _recorder(self) -> Recorder:
-        return Recorder(record_of(self.reply), Outbox(False))
+        return Recorder(record_of(self.reply), Outbox(collecting=False, wants_tools=False))
 
 
 class Desk:

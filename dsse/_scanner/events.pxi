@@ -19,7 +19,7 @@ cdef class EventParser(LineScanner):
     cdef str failure
 
     def __cinit__(self):
-        self.outbox = Outbox()
+        self.outbox = Outbox(collecting=True, wants_tools=False)
         self.budget = Budget(MAX_EVENT_BYTES, INT64_MAX)
         self.last_event_id = self.pending_id = ""
 

@@ -10,6 +10,7 @@ cdef class Outbox:
     """A queue of deltas or events that merges neighbouring tokens."""
 
     cdef readonly bint collecting  # false for `parse`, which needs no deltas
+    cdef readonly bint wants_tools  # false for the encoders too, which have no place for those deltas
     cdef readonly bint answered  # some answer text was sent, ever
 
     cdef list slots  # reused: emptying a list would free its memory on every chunk
@@ -21,9 +22,10 @@ cdef class Outbox:
 
     cdef list deferred
 
-    def __cinit__(self, bint collecting=True):
+    def __cinit__(self, bint collecting, bint wants_tools):
         self.slots = []
         self.collecting = collecting
+        self.wants_tools = collecting and wants_tools
 
     def send(self, str kind not None, value=None, str text not None=""):
         """Queues a delta that is no token."""

@@ -99,6 +99,7 @@ cdef class Sieve:
         cdef Py_UCS4 character
         cdef Ending ending
         cdef list pieces = None
+        places = None
         while at < size:
             if is_mid_line(markdown):
                 at = next_sign(text, at)
@@ -126,8 +127,10 @@ cdef class Sieve:
                     if self.suspect is None:
                         self.suspect, suspected = Text(""), at
                 elif not markdown.is_quotation:
-                    if next_tag < at:
-                        next_tag = self.lookout.next_tag(text, at)
+                    if places is None:
+                        places = self.lookout.places(text, at)
+                    while next_tag < at:
+                        next_tag = next(places, size)
                     if next_tag == at and self.stops_at(text, at, is_last):
                         break
             ending = read_markdown(markdown, character)

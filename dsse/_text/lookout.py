@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
+from itertools import chain
+
 from dsse._scanner.core import MAX_TAGS
 from dsse._text.definitions import Definitions
 from dsse._text.tags import LONGEST_TAG, MARKED_INVOKE, Tag, TagReader, after_space
@@ -15,13 +19,9 @@ class Lookout:
         self.examined = 0  # past MAX_TAGS it stops looking, and the reply will be over its limit
         self.unclosed_code: str | None = None  # that holds a call
 
-    def next_tag(self, text: str, start: int) -> int:
-        """Returns the first place from `start` on that is worth asking about."""
-        head = self._tags.head.search(text, start)
-        if head is not None:
-            return head.start()
-        last = text.rfind("<", max(start, len(text) - LONGEST_TAG))
-        return len(text) if last < 0 else last
+    def places(self, text: str, start: int) -> Iterator[int]:
+        """Returns the places from `start` on that are worth asking about. The last "<" may be a tag cut short."""
+        return chain(map(re.Match.start, self._tags.head.finditer(text, start)), [text.rfind("<", -LONGEST_TAG)])
 
     def starts_calls(self, text: str, start: int, *, begins_line: bool, is_last: bool) -> bool | None:
         """Returns None if that depends on text that has yet to come."""
