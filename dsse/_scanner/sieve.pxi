@@ -43,7 +43,8 @@ cdef class Sieve:
     cdef str held  # raw text that may yet become a marker or a call
     cdef str space  # visible white space, which goes if calls start next
     cdef Py_UCS4 last_visible
-    cdef Text suspect  # the open code from its first "<" on
+    cdef bint is_suspect  # the open code holds a "<"
+    cdef Text suspect  # that code from there on, as far as it came in earlier pieces
 
     def __cinit__(self, tuple openings not None, lookout=None):
         for opening in openings:
@@ -85,7 +86,7 @@ cdef class Sieve:
             return ""
         if PyUnicode_GET_LENGTH(self.held):
             text, self.held = self.held + text, ""
-        elif self.suspect is None and is_mid_line(&self.markdown) and next_sign(text, 0) == len(text):
+        elif not self.is_suspect and is_mid_line(&self.markdown) and next_sign(text, 0) == len(text):
             self.passed += len(text)
             return self.show(text)
         visible = self.examine(text, is_last)
@@ -108,8 +109,8 @@ cdef class Sieve:
             character = PyUnicode_READ_CHAR(text, at)
             if markdown.run_size and character != markdown.run_character:
                 ending = end_run(markdown)
-                if ending != GOES_ON and self.suspect is not None:
-                    self.end_code(ending, text[suspected:at])
+                if ending != GOES_ON and self.is_suspect:
+                    self.end_code(ending, text[suspected:at] if ending == UNCLOSED else "")
             if character == c"[" and (markdown.closes_fence or (self.replace is not None and not in_code(markdown))):
                 end = marker_end(text, at, self.openings)
                 if end == MAY_BECOME and not is_last:
@@ -124,8 +125,8 @@ cdef class Sieve:
                     continue
             elif character == c"<" and self.lookout is not None:
                 if in_code(markdown):
-                    if self.suspect is None:
-                        self.suspect, suspected = Text(""), at
+                    if not self.is_suspect:
+                        self.is_suspect, suspected = True, at
                 elif not markdown.is_quotation:
                     if places is None:
                         places = self.lookout.places(text, at)
@@ -134,10 +135,12 @@ cdef class Sieve:
                     if next_tag == at and self.stops_at(text, at, is_last):
                         break
             ending = read_markdown(markdown, character)
-            if ending != GOES_ON and self.suspect is not None:
-                self.end_code(ending, text[suspected:at])
+            if ending != GOES_ON and self.is_suspect:
+                self.end_code(ending, text[suspected:at] if ending == UNCLOSED else "")
             at += 1
-        if self.suspect is not None:
+        if self.is_suspect:
+            if self.suspect is None:
+                self.suspect = Text("")
             self.suspect.append(text[suspected:at])
         if at < size and self.calls_start < 0:
             self.held = text[at:]
@@ -160,11 +163,12 @@ cdef class Sieve:
         return verdict is not False
 
     cdef int end_code(self, Ending ending, str rest) except -1:
-        if ending == GOES_ON or self.suspect is None:
+        if ending == GOES_ON or not self.is_suspect:
             return 0
-        code, self.suspect = self.suspect, None
-        if ending == UNCLOSED and self.lookout is not None and self.lookout.is_spoiled_by(str(code) + rest):
-            self.lookout = None
+        earlier, self.suspect, self.is_suspect = self.suspect, None, False
+        if ending == UNCLOSED and self.lookout is not None:
+            if self.lookout.is_spoiled_by(rest if earlier is None else str(earlier) + rest):
+                self.lookout = None
         return 0
 
     cdef inline str show(self, str visible):
