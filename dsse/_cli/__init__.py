@@ -5,24 +5,12 @@ from __future__ import annotations
 import errno
 import os
 import sys
-from collections.abc import Sequence
-from importlib import import_module
+from argparse import Namespace
+from collections.abc import Callable, Sequence
 
 from dsse._cli.arguments import parse_arguments
 from dsse._cli.console import Console
 from dsse._cli.files import Exit
-
-# Where each command's `run_` function is. Only that module is imported: http.server alone would double the start-up.
-_MODULES = {
-    "demo": "demo",
-    "text": "text",
-    "markdown": "transcript",
-    "json": "printing",
-    "events": "printing",
-    "convert": "converting",
-    "inspect": "inspection",
-    "replay": "replay",
-}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,8 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(argv)
     console = Console()
     try:
-        run = getattr(import_module(f"dsse._cli.{_MODULES[arguments.command]}"), f"run_{arguments.command}")
-        code: int = run(arguments, console)
+        code = _command(arguments.command)(arguments, console)
         console.flush()
     except KeyboardInterrupt:
         return Exit.INTERRUPTED
@@ -44,6 +31,28 @@ def main(argv: Sequence[str] | None = None) -> int:
         console.warn(f"cannot write the output: {error.strerror}")
         return Exit.UNREADABLE
     return code
+
+
+def _command(name: str) -> Callable[[Namespace, Console], int]:
+    """Only the command that runs is imported: http.server alone would double the start-up time."""
+    match name:
+        case "demo":
+            from dsse._cli.demo import run_demo as run
+        case "text":
+            from dsse._cli.text import run_text as run
+        case "markdown":
+            from dsse._cli.transcript import run_markdown as run
+        case "json":
+            from dsse._cli.printing import run_json as run
+        case "events":
+            from dsse._cli.printing import run_events as run
+        case "convert":
+            from dsse._cli.converting import run_convert as run
+        case "inspect":
+            from dsse._cli.inspection import run_inspect as run
+        case "replay":
+            from dsse._cli.replay import run_replay as run
+    return run
 
 
 def _is_closed_pipe(error: OSError) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from dsse._encoding.encoder import BaseEncoder
@@ -25,7 +25,6 @@ class Options:
     """Of one reply's way from DeepSeek's format into another."""
 
     encoder_class: type[BaseEncoder]
-    _: KW_ONLY
     model: str
     lines: bool = False
     markers: Markers = "link"
@@ -63,7 +62,7 @@ class Options:
 
 class Functions:
     def __init__(self, encoder_class: type[BaseEncoder]) -> None:
-        self._encoder_class = encoder_class
+        self._format = encoder_class
 
     def stream(
         self,
@@ -85,7 +84,9 @@ class Functions:
         `thinking` is "field", "tags" or "omit". `usage` is in the format's shape, or a function of the reply.
         Input that comes after `keepalive` seconds of no output gives a ping. The rest is as for `dsse.stream`.
         """
-        options = self._options(locals())
+        options = Options(
+            self._format, model, lines, markers, thinking, tools, usage, keepalive, max_event_bytes, max_stream_bytes
+        )
         return sync_stream(options.parser(), source, **options.of_stream())
 
     def astream(
@@ -103,11 +104,10 @@ class Functions:
         max_stream_bytes: int = MAX_STREAM_BYTES,
     ) -> AsyncStream[bytes]:
         """`stream` for an async source."""
-        options = self._options(locals())
+        options = Options(
+            self._format, model, lines, markers, thinking, tools, usage, keepalive, max_event_bytes, max_stream_bytes
+        )
         return async_stream(options.parser(), source, **options.of_stream())
-
-    def _options(self, arguments: dict[str, Any]) -> Options:
-        return Options(self._encoder_class, **{k: v for k, v in arguments.items() if k not in ("self", "source")})
 
     def body(
         self,
@@ -124,10 +124,10 @@ class Functions:
 
         `tool_calls` and `text` take the place of the reply's own. A call is a `ToolCall`, or `(id, name, arguments)`.
         """
-        options = Options(self._encoder_class, model=model, markers=markers, thinking=thinking, usage=usage)
+        options = Options(self._format, model=model, markers=markers, thinking=thinking, usage=usage)
         return options.body(reply, tool_calls, text)
 
     def error(self, exception: BaseException) -> ErrorResponse:
         """Returns `(status, headers, body)` for an exception. The text of one that is not dsse's is left out."""
         problem = problem_of(exception)
-        return ErrorResponse(problem.status, problem.headers, self._encoder_class._error_body(problem))
+        return ErrorResponse(problem.status, problem.headers, self._format._error_body(problem))
