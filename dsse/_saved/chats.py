@@ -52,15 +52,24 @@ class Chats:
         else:
             self.add_copy(chat, message_id, body)
 
-    def read(self, desk: Desk) -> list[Draft]:
+    def read(self, desk: Desk, what: str) -> list[Draft]:
+        """Raises BrokenStreamError if there is no reply. `what` names the file."""
         superseded = {chat: tree.superseded() for chat, tree in self.trees.items()}
         drafts = []
         for slot in desk.affordable(self._slots):
             draft = _best_copy(slot.copies, desk)
-            draft.label(prompt=self._prompt_of(slot), conversation=slot.chat, title=self.titles.get(slot.chat))
-            draft.superseded = slot.message_id in superseded.get(slot.chat, ())
+            draft.label(
+                prompt=self._prompt_of(slot),
+                conversation=slot.chat,
+                title=self.titles.get(slot.chat),
+                superseded=slot.message_id in superseded.get(slot.chat, ()),
+            )
             drafts.append(draft)
-        return drafts
+        if drafts:
+            return drafts
+        raise BrokenStreamError(
+            f"{what} holds no reply; if the browser had the chat cached, open it in a private window"
+        )
 
     def _prompt_of(self, slot: Slot) -> str | None:
         if slot.prompt is not None:

@@ -87,13 +87,16 @@ class Draft:
         rank = Rank.LIMIT if isinstance(error, LimitError) else Rank.DAMAGE
         self._recorder().blame(Fault(rank, str(error)))
 
-    def label(self, *, prompt: str | None, conversation: str | None, title: str | None) -> None:
-        self.prompt, self.conversation = prompt, conversation
+    def label(self, *, prompt: str | None, conversation: str | None, title: str | None, superseded: bool) -> None:
+        self.prompt, self.conversation, self.superseded = prompt, conversation, superseded
         self._recorder().title(title)
         # The file holds these once, and whoever prints the turns writes them for each.
         self._desk.spend_items(
             sum(len(text or "") for text in (prompt, conversation, title)) // REPEATED_CHARACTERS_AN_ITEM
         )
+
+    def mark_as_stand_in(self) -> None:
+        self.is_stand_in = True
 
     def turn(self) -> Turn:
         return Turn(self.reply, self.prompt, self.conversation, self.superseded)
@@ -163,7 +166,7 @@ class Desk:
         draft = Draft(self)
         draft.blame(error)
         draft.close()
-        draft.is_stand_in = True
+        draft.mark_as_stand_in()
         return draft
 
     def _most_rounds(self) -> int:

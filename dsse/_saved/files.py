@@ -94,8 +94,8 @@ def _drafts_in_recording(file: File, desk: Desk) -> list[Draft]:
         chunks = as_stream(chunks, desk.max_event_bytes)
     drafts = list(dict.fromkeys(draft for draft, _ in follow(chunks, desk)))
     reply = drafts[0].reply
-    if len(drafts) == 1 and reply.outcome == "broken" and reply.message_id is None:
-        drafts[0].is_stand_in = not drafts[0].has_message
+    if len(drafts) == 1 and reply.outcome == "broken" and reply.message_id is None and not drafts[0].has_message:
+        drafts[0].mark_as_stand_in()
     return drafts
 
 

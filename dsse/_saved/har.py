@@ -27,9 +27,7 @@ def read(data: bytes, desk: Desk) -> list[Draft]:
             _add_history(entry, chats, desk)
         else:
             _add_response(entry, chats)
-    if drafts := chats.read(desk):
-        return drafts
-    raise BrokenStreamError("the HAR holds no reply; if the browser had the chat cached, open it in a private window")
+    return chats.read(desk, "the HAR")
 
 
 def _add_history(entry: Entry, chats: Chats, desk: Desk) -> None:

@@ -30,9 +30,7 @@ def read(data: bytes, desk: Desk) -> list[Draft]:
         raise BrokenStreamError(f"{WHAT} has no list at {'.'.join([*HISTORY_WRAPPERS, HISTORY_MESSAGES])}")
     add_history(history, None, chats, desk)
     del data, history  # the replies have their own copies
-    if drafts := chats.read(desk):
-        return drafts
-    raise BrokenStreamError(f"{WHAT} holds no reply; if the browser had the chat cached, open it in a private window")
+    return chats.read(desk, WHAT)
 
 
 def history_in(body: Any) -> dict[str, Any] | None:
