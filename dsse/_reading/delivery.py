@@ -40,7 +40,7 @@ class Delivery:
     def sent_text(self) -> Texts:
         return text_before([], self.shown.index) if self._lag is None else self._lag.sent
 
-    def deliver(self, changes: list[Change], message: Message, is_snapshot: bool = False) -> None:
+    def deliver(self, changes: list[Change], message: Message, *, is_snapshot: bool) -> None:
         """Sends the deltas of one frame, but for its status."""
         index = message.index
         if index is not self.shown.index:

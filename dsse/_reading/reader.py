@@ -201,7 +201,7 @@ class Reader:
         if self._trace is not None:
             self._trace.message = message
             self._trace.snapshots += is_snapshot
-        self._settle(message, is_snapshot=True)
+        self._settle(message, is_snapshot=is_snapshot)
 
     def _settle(self, message: Message, *, is_snapshot: bool = False) -> None:
         """Acts on what the last frame did to the message."""
@@ -210,7 +210,7 @@ class Reader:
             for finding in message.take_findings():
                 self._take(finding)
         changes = message.take_changes()
-        delivery.deliver(changes, message, is_snapshot)
+        delivery.deliver(changes, message, is_snapshot=is_snapshot)
         if delivery.notices.unknown:
             for unknown in delivery.notices.take_unknown():
                 self._recorder.unknown(unknown)

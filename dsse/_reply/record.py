@@ -44,7 +44,7 @@ class Shown:
 
 @dataclass(slots=True)
 class Record:
-    """The reader is its one writer, and `Reply` reads it."""
+    """The recorder is its one writer, and `Reply` reads it."""
 
     shown: Shown
     tools: Tools | None = None
